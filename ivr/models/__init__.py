@@ -1,0 +1,1 @@
+"""Fetches, converts and runs the neural networks."""

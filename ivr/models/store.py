@@ -1,0 +1,31 @@
+"""Where the models are kept. A model's folder appears only once it is whole."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from ivr.models.catalog import ACOUSTIC, VOICE, Model
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("IVR_CACHE") or user_cache_path("ivr"))
+
+
+def location(model: Model) -> Path:
+    return cache_folder() / "models" / model.folder
+
+
+def require(*models: Model) -> None:
+    """Installs those that are missing. Uses the network only then."""
+    if not all(location(model).is_dir() for model in models):
+        from ivr.models.install import install  # slow to import, and needed once
+
+        # The voice comes first, because its speech checks the converted acoustic model.
+        wanted = (VOICE, *models) if ACOUSTIC in models else models
+        install({model: location(model) for model in wanted})
+
+
+def folder(model: Model) -> Path:
+    require(model)
+    return location(model)
