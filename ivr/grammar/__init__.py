@@ -1,0 +1,1 @@
+"""What may be said or keyed, and what it means."""

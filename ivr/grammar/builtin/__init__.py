@@ -1,0 +1,37 @@
+"""The built-in grammars, named like `digits?length=8`."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pydantic import ValidationError
+
+from ivr.errors import UserError, unknown
+from ivr.grammar.builtin import boolean, digits
+from ivr.grammar.rules import Rules
+from ivr.source.schema import Schema
+
+_BUILDERS: dict[str, tuple[type[Schema], Callable[[Any], Rules]]] = {
+    "boolean": (Schema, boolean.build),
+    "digits": (digits.Lengths, digits.build),
+}
+NAMES = tuple(_BUILDERS)
+
+
+@cache
+def load(name: str) -> Rules:
+    kind, _, query = name.lower().replace(" ", "").partition("?")
+    schema, build = _BUILDERS[kind]
+    given = dict(part.partition("=")[::2] for part in re.split("[;&]", query) if part)
+    for key in given:
+        if key not in schema.model_fields:
+            raise UserError(f"{kind}: {unknown('parameter', key, schema.model_fields)}")
+    try:
+        return build(schema.model_validate(given))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first.get("ctx", {}).get("error") or first["msg"].replace(
+            "Input", str(*first["loc"])
+        )
+        raise UserError(f"{name}: {cause}") from None

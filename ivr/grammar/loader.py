@@ -1,0 +1,73 @@
+"""Finds a grammar by the name that a dialog or a command gives it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ivr.errors import Problem, SourceError, UserError, unknown
+from ivr.grammar import builtin
+from ivr.grammar.answer import Grammar
+from ivr.grammar.examples import read_examples
+from ivr.grammar.phrases import PhraseBook
+from ivr.grammar.rules import Rules
+from ivr.source.document import Mapping, load_yaml
+from ivr.source.problems import Problems
+from ivr.source.text import Text
+
+MAX_DEPTH = 10
+
+
+class GrammarLoader:
+    """Looks in each of `folders` in turn, and reads each file once."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+        self._files: dict[Path, Grammar] = {}
+        self._open: list[Path] = []
+
+    def load(self, name: str) -> Grammar:
+        kind = name.partition("?")[0].strip().lower()
+        if kind in builtin.NAMES:
+            return builtin.load(name)
+        folders = [*(path.parent for path in self._open[-1:]), *self._folders]
+        for folder in folders:
+            if (folder / name).is_file():
+                return self._file(folder / name)
+        files = [path.name for folder in folders for path in folder.glob("*.*")]
+        raise UserError(unknown("grammar", name, [*builtin.NAMES, *files]))
+
+    def _file(self, path: Path) -> Grammar:
+        key = path.resolve()
+        if key in map(Path.resolve, self._open):
+            raise UserError(f"{path.name} contains itself")
+        if len(self._open) >= MAX_DEPTH:
+            raise UserError(f"grammar files are nested more than {MAX_DEPTH} deep")
+        if key not in self._files:
+            self._open.append(path)
+            try:
+                self._files[key] = self._read(path)
+            finally:
+                self._open.pop()
+        return self._files[key]
+
+    def _read(self, path: Path) -> Grammar:
+        if path.suffix.lower() not in (".yaml", ".yml"):
+            raise UserError(f"{path}: a grammar file's name ends in .yaml")
+        document = load_yaml(path)
+        if not isinstance(document, Mapping):
+            raise SourceError(Problem(document.place, "expected `phrases:` or `examples:`"))
+        if "examples" in document:
+            return read_examples(document)
+        return PhraseBook(document, self._slot).grammar()
+
+    def _slot(self, name: Text) -> Rules:
+        problems = Problems()
+        with problems.gather(name):
+            if isinstance(grammar := self.load(name), Rules):
+                return grammar
+        problems.raise_any()
+        raise name.error("a grammar of examples cannot fill a slot")
+
+
+def load_grammar(name: str) -> Grammar:
+    """A grammar named on the command line."""
+    return GrammarLoader([Path(), Path("grammars")]).load(name)

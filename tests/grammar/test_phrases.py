@@ -1,0 +1,59 @@
+import pytest
+
+from ivr.errors import UserError
+from ivr.grammar.loader import load_grammar
+
+ORDER = """
+phrases:
+  - "[<opening>] (a | an) [{size}] {drink} [for table {table}]"
+rules:
+  opening: can i get | I'd like
+slots:
+  size: [small, 12 ounce]
+  drink:
+    latte: [latte, café latte]
+    espresso: [espresso]
+  table: digits?length=2
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("an espresso", [{"drink": "espresso"}]),
+        ("I’d like a Small cafe latte!", [{"size": "small", "drink": "latte"}]),  # noqa: RUF001
+        ("a twelve ounce latte", [{"size": "12 ounce", "drink": "latte"}]),
+        ("a latte for table 07", [{"drink": "latte", "table": "07"}]),
+        ("a latte for table 7", []),
+        ("a small", []),
+    ],
+)
+def test_the_value_is_the_slots_that_were_said(write, text, values):
+    assert load_grammar(str(write("order.yaml", ORDER))).parse(text) == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("phrases: ['(a | b']", "g.yaml:1:11: '(' is never closed in '(a | b'"),
+        ("phrases: ['a | | b']", "g.yaml:1:11: unexpected '|' in 'a | | b'"),
+        ("phrases: ['a |']", "g.yaml:1:11: words are missing at the end in 'a |'"),
+        ("phrases: ['...']", "g.yaml:1:11: a phrase has no words"),
+        ("phrases: [да]", "g.yaml:1:11: the recognizer hears English; write 'да' in Latin letters"),
+        (
+            "phrases: ['{sise}']\nslots: {size: [big]}",
+            "g.yaml:1:11: unknown slot 'sise'; did you mean 'size'?",
+        ),
+        (
+            "phrases: [<a>]\nrules: {a: x <a>}",
+            "g.yaml:2:12: <a> contains itself; write + after what may be repeated",
+        ),
+        ("phrases: ['{a}']\nslots: {a: g.yaml}", "g.yaml:2:12: g.yaml contains itself"),
+        ("phrase: [a]", "g.yaml:1:1: unknown key 'phrase'; did you mean 'phrases'?"),
+        ("examples: {a: [hello]}", "g.yaml:1:1: examples need at least two labels"),
+    ],
+)
+def test_mistakes(write, text, message):
+    with pytest.raises(UserError) as error:
+        load_grammar(str(write("g.yaml", text)))
+    assert str(error.value) == message
