@@ -1,0 +1,1 @@
+"""Loads and checks a site: its dialogs, grammars and prompts."""
