@@ -1,0 +1,1 @@
+"""One call: timers, barge-in, end of speech, keys, and carrying out the dialog's actions."""

@@ -1,0 +1,1 @@
+"""The commands. Each module has a `run`, and is imported only when its command is given."""
