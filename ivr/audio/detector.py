@@ -1,28 +1,12 @@
-"""Tells speech from the line's background, by level."""
+"""Tells speech from the line's background, as it arrives."""
 
 from collections import deque
 
-import numpy as np
-from numpy.typing import NDArray
+from ivr.audio import FRAME_S, Samples
+from ivr.audio.levels import levels_db, threshold_db
 
-from ivr.audio import FRAME_S, FRAME_SAMPLES, RATE_HZ, Samples
-
-_QUIETEST_SPEECH_DB = -60.0
-_ABOVE_FLOOR_DB = 9.0
-_BELOW_PEAK_DB = 32.0  # what is this far under the caller's voice is breath or room
 _MEMORY_FRAMES = round(2.5 / FRAME_S)
 _FLOOR_FRAMES = 4  # the floor is the quietest run of this many, so one lost packet is not it
-_MARGIN_S = 0.1
-
-
-def levels_db(samples: Samples) -> NDArray[np.float32]:
-    """The level of each whole frame, relative to full scale."""
-    frames = samples[: len(samples) - len(samples) % FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-    return np.asarray(10 * np.log10(frames.var(axis=1) + 1e-10))
-
-
-def _threshold_db(floor_db: float, peak_db: float) -> float:
-    return max(_QUIETEST_SPEECH_DB, floor_db + _ABOVE_FLOOR_DB, peak_db - _BELOW_PEAK_DB)
 
 
 class SpeechDetector:
@@ -36,23 +20,4 @@ class SpeechDetector:
         level = float(levels_db(frame)[0])
         self._recent.append(level)
         self._loudest.append(max(self._recent))
-        return level > _threshold_db(min(self._loudest), max(self._loudest))
-
-
-def speech_span(samples: Samples) -> slice:
-    """From the first loud frame to the last. Empty if there is none."""
-    levels = levels_db(samples)
-    if not len(levels):
-        return slice(0, 0)
-    # A recording cut close to its words has no background, and its floor is speech.
-    floor = min(float(np.percentile(levels, 10)), levels.max() - 3 * _ABOVE_FLOOR_DB)
-    loud = np.flatnonzero(levels > _threshold_db(floor, levels.max())) * FRAME_SAMPLES
-    return slice(loud[0], loud[-1] + FRAME_SAMPLES) if len(loud) else slice(0, 0)
-
-
-def trim(samples: Samples) -> Samples:
-    """The speech with a fixed margin, since silence shifts the mean that features are scaled by."""
-    span, margin = speech_span(samples), round(_MARGIN_S * RATE_HZ)
-    if span.start == span.stop:
-        return samples[:0]
-    return np.pad(samples, margin)[span.start : span.stop + 2 * margin]
+        return level > threshold_db(min(self._loudest), max(self._loudest))

@@ -12,14 +12,14 @@ from ivr.audio.detector import SpeechDetector
 from ivr.call.interpreter import Interpreter
 from ivr.call.playback import Playback
 from ivr.call.report import Acted, Began, Ended, Heard, Report
+from ivr.call.transfer import transfer
 from ivr.call.turn import PromptOrder, Recognize, Turn
 from ivr.dialog import stock
-from ivr.dialog.messages import Event, Failure, Hangup, Listen, Transfer
-from ivr.dialog.model import Dialog
+from ivr.dialog.messages import Event, Hangup, Listen, Transfer
 from ivr.dialog.prompts import Prompt
-from ivr.dialog.session import Session
 from ivr.grammar.answer import Answer
-from ivr.telephony.leg import Leg
+from ivr.site.site import Site
+from ivr.telephony.leg import HungUpError, Leg
 from ivr.telephony.wire import Kind, Packet
 from ivr.voice.voice import Voice
 
@@ -27,10 +27,7 @@ _log = logging.getLogger(__name__)
 
 _LEAD_IN_S = 0.2  # for the caller's audio path to open
 _LEAD_OUT_S = 0.2  # for the caller's jitter buffer to empty
-_TICK_S = 0.1
 _RECOGNITION_S = 10.0
-_TRANSFER_S = 60.0
-_FAILURES = {486: "busy", 600: "busy", 408: "no_answer", 480: "no_answer", 487: "no_answer"}
 
 
 @dataclass(frozen=True)
@@ -42,18 +39,14 @@ class Engines:
     passes: Executor
 
 
-class _HungUpError(Exception):
-    pass
-
-
 class Call:
     def __init__(
-        self, leg: Leg, dialog: Dialog, engines: Engines, report: Callable[[Report], None]
+        self, leg: Leg, site: Site, engines: Engines, report: Callable[[Report], None]
     ) -> None:
         self._leg = leg
         self._engines = engines
         self._report = report
-        self._session = Session(dialog, {"from": leg.caller, "to": leg.callee, "id": leg.call_id})
+        self._session = site.session({"from": leg.caller, "to": leg.callee, "id": leg.call_id})
         self._playback = Playback(leg, engines.voice)
         self._detector = SpeechDetector()
         self._last_answer: Answer | None = None
@@ -64,13 +57,13 @@ class Call:
         try:
             try:
                 outcome = await self._converse()
-            except _HungUpError:
+            except HungUpError:
                 raise
             except Exception:
                 _log.exception("a call failed in state %r", self._session.state)
                 self._playback.stop()
                 await self._say((stock.APOLOGY,))
-        except _HungUpError:
+        except HungUpError:
             outcome = "abandoned"
         finally:
             self._playback.stop()
@@ -86,50 +79,24 @@ class Call:
             match action:
                 case Listen():
                     event = self._last_answer = await self._listen(action)
-                case Transfer(prompt, uri):
+                case Transfer(prompt):
                     await self._say(prompt)
-                    if (event := await self._transfer(uri)) is None:
+                    if (event := await transfer(self._leg, action)) is None:
                         return "transferred"
                 case Hangup(prompt, fault):
                     await self._say(prompt)
                     return "failed" if fault else "completed"
+            assert event is not None
             self._report(Heard(self._session.state, event))
             action = self._session.handle(event)
-
-    async def _next(self) -> Packet:
-        """The next event, or a tick if the leg has gone quiet, so that every timer still runs."""
-        try:
-            async with asyncio.timeout(_TICK_S):
-                event = await self._leg.events.get()
-        except TimeoutError:
-            if self._leg.events.empty():
-                return Packet(Kind.TICK, 0, time.monotonic(), b"")
-            event = self._leg.events.get_nowait()
-        if event.kind is Kind.ENDED:
-            raise _HungUpError
-        return event
 
     async def _say(self, prompt: Prompt) -> None:
         """Plays to the end, whatever the caller does."""
         self._playback.start(prompt)
-        while not self._playback.ends_with(event := await self._next()):
+        while not self._playback.ends_with(event := await self._leg.next_event()):
             pass
-        while (await self._next()).at_s < event.at_s + _LEAD_OUT_S:
+        while (await self._leg.next_event()).at_s < event.at_s + _LEAD_OUT_S:
             pass
-
-    async def _transfer(self, uri: str) -> Failure | None:
-        self._leg.transfer(uri)
-        deadline_s = time.monotonic() + _TRANSFER_S
-        try:
-            while (event := await self._next()).kind is not Kind.TRANSFER_ENDED:
-                if event.at_s > deadline_s:
-                    return Failure(("timeout",))
-        except _HungUpError:
-            return None  # many phones and PBXs hang up as soon as they accept a REFER
-        status = int(event.payload)
-        if 200 <= status < 300:
-            return None
-        return Failure((str(status), _FAILURES[status]) if status in _FAILURES else (str(status),))
 
     async def _listen(self, listen: Listen) -> Answer:
         now_s = time.monotonic()
@@ -139,7 +106,7 @@ class Call:
             while True:
                 match turn.poll(now_s):
                     case None:
-                        event = await self._next()
+                        event = await self._leg.next_event()
                         now_s = event.at_s
                         self._tell(turn, event)
                     case PromptOrder.PLAY:
@@ -174,4 +141,4 @@ class Call:
             _log.exception("recognition failed")
             answer = Answer("?")  # a no-match, so the caller is asked again and can use keys
         turn.recognized(answer)
-        self._leg.events.put_nowait(Packet(Kind.TICK, 0, time.monotonic(), b""))
+        self._leg.wake()

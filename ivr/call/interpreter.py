@@ -58,7 +58,10 @@ class Interpreter:
         self._recognizer.prepare(_rules(grammars))
 
     def hear(self, samples: "Samples", grammars: Sequence[Grammar]) -> Answer:
-        return self._route(self._recognizer.recognize(samples, _rules(grammars)), grammars)
+        scores = self._recognizer.score(samples)
+        if scores is None:
+            return Answer()
+        return self._route(self._recognizer.decode(scores, _rules(grammars)), grammars)
 
     def read(self, text: str, grammars: Sequence[Grammar]) -> Answer:
         return self._route(match_text(grammars, text.strip()), grammars)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ivr.audio import FRAME_S, FRAME_SAMPLES, Samples, g711, silence
-from ivr.audio.detector import levels_db
+from ivr.audio.levels import levels_db
 from ivr.telephony.address import Address, UdpSocket
 
 KEYS = "0123456789*#"

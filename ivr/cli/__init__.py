@@ -1,1 +1,1 @@
-"""The commands. Each module has a `run`, and is imported only when its command is given."""
+"""The commands. Each module has `add_arguments` and `run`, and is imported only when named."""

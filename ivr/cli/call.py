@@ -1,18 +1,41 @@
 import asyncio
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ivr.audio import RATE_HZ, Samples, from_pcm, silence
-from ivr.audio.detector import trim
 from ivr.audio.files import read_audio, write_audio
+from ivr.audio.levels import trim
 from ivr.call.interpreter import Interpreter
 from ivr.caller.media import KEYS
 from ivr.caller.phone import Phone
 from ivr.caller.script import Reply, converse
 from ivr.errors import UserError
 from ivr.voice.voice import Voice
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("uri", help="such as sip:bank@127.0.0.1:5060")
+    for kind, metavar, summary in [
+        ("say", "TEXT", "reply in a synthesized voice"),
+        ("play", "FILE", "reply with a recording"),
+        ("press", "KEYS", "reply with keys"),
+    ]:
+        parser.add_argument(
+            f"--{kind}",
+            dest="replies",
+            action="append",
+            type=partial(lambda kind, value: (kind, value), kind),
+            metavar=metavar,
+            help=summary,
+        )
+    parser.add_argument(
+        "--silence", dest="replies", action="append_const", const=("silence", ""), help="no reply"
+    )
+    parser.add_argument("--transcribe", action="store_true", help="print the words of each prompt")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="save what was heard, as WAV")
 
 
 def _reply(kind: str, value: str, voice: Voice) -> Reply:

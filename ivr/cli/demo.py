@@ -1,5 +1,5 @@
 import asyncio
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from ivr.audio import from_pcm
 from ivr.call.report import Acted, Heard, Report
@@ -10,11 +10,15 @@ from ivr.errors import UserError
 from ivr.grammar.answer import Answer
 from ivr.server.server import answering, load_engines
 from ivr.site.example import SITE
-from ivr.site.loading import find_dialog, load_dialog
-from ivr.telephony.address import LOOPBACK, Address
+from ivr.site.site import load_site
+from ivr.telephony.config import TelephonyConfig
 from ivr.telephony.exchange import Exchange
 
 _REQUEST = "I see a charge that I never made."
+
+
+def add_arguments(_: ArgumentParser) -> None:
+    """It takes none."""
 
 
 def _show(_: int, report: Report) -> None:
@@ -26,14 +30,14 @@ def _show(_: int, report: Report) -> None:
 
 
 def run(_: Namespace) -> None:
-    dialog = load_dialog(find_dialog(SITE))
-    engines = load_engines(dialog)
-    exchange = Exchange(Address(LOOPBACK, 0), max_calls=1)
+    site = load_site(SITE)
+    engines = load_engines(site)
+    exchange = Exchange(TelephonyConfig(listen="127.0.0.1:0", max_calls=1))
     request = Reply(_REQUEST, from_pcm(engines.voice.synthesize(_REQUEST)))
 
     async def call() -> list[str]:
         uri = f"sip:bank@{exchange.address}"
-        async with answering(dialog, engines, exchange, _show):
+        async with answering(site, engines, exchange, _show):
             print(f"Calling {uri}", flush=True)
             async with Phone(uri) as phone:
                 await converse(phone, [request], on_reply=lambda _: print(f"  caller: {_REQUEST}"))

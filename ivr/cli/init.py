@@ -1,7 +1,12 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from shlex import quote
 
 from ivr.site.example import copy_example
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
 
 
 def run(options: Namespace) -> None:

@@ -1,10 +1,16 @@
 import io
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from ivr.call.interpreter import Interpreter
 from ivr.cli.answers import show
 from ivr.grammar.loader import load_grammar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("text", nargs="*", help="default: each line of standard input")
+    parser.add_argument("--grammar", required=True, help="a built-in's name, or a file")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each input")
 
 
 def run(options: Namespace) -> None:

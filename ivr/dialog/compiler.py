@@ -63,7 +63,15 @@ class _Compiler:
         asked = (g for step in steps.values() if step.question for g in step.question.grammars)
         grammars = dict.fromkeys([*asked, always, builtin.load("boolean")])
         parts = dict.fromkeys(self._parts)
-        return Dialog(self._machine, str(start), steps, always, tuple(grammars), tuple(parts))
+        return Dialog(
+            start.place.path.stem,
+            self._machine,
+            str(start),
+            steps,
+            always,
+            tuple(grammars),
+            tuple(parts),
+        )
 
     def _step(self, name: Text, state: schema.State) -> Step:
         if mistake := _shape_mistake(state):

@@ -1,7 +1,8 @@
 """What a dialog asks the call to do, and what the call tells it back."""
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 from ivr.dialog.prompts import Prompt
 from ivr.grammar.answer import Answer, Grammar
@@ -16,6 +17,11 @@ class Listen:
     no_input_timeout_s: float
     key_timeout_s: float
     barge_in: bool
+    end_key: str = "#"
+    hears_speech: bool = True
+    hears_keys: bool = True
+    secret: bool = False  # then neither the answer nor its audio may be kept
+    after_error: bool = False  # then keys typed ahead are dropped
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,38 @@ class Transfer:
 
     prompt: Prompt
     uri: str
+    ring_s: float | None = None  # bridges, and rings for this long; otherwise it is a REFER
+    caller_id: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: str = field(repr=False)  # already escaped
+    headers: Mapping[str, str] = field(repr=False)
+    json: Any = field(repr=False)  # None for no body
+    timeout_s: float
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """Answered with a `Done` that holds the response, or a `Failure`."""
+
+    prompt: Prompt
+    request: Request
+    waiting: Prompt  # keeps the caller company during a long wait
+
+
+@dataclass(frozen=True)
+class Record:
+    """Takes a message. Answered with a `Done` that holds its length in seconds, or a `Failure`."""
+
+    prompt: Prompt
+    max_s: float
+    no_input_timeout_s: float
+    deliver_url: str | None = field(repr=False)
+    deliver_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -33,9 +71,14 @@ class Hangup:
 
 
 @dataclass(frozen=True)
+class Done:
+    value: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Failure:
     reasons: tuple[str, ...]  # keys of `failed`, the most exact first
 
 
-Action: TypeAlias = Listen | Transfer | Hangup
-Event: TypeAlias = Answer | Failure
+Action: TypeAlias = Listen | Transfer | Fetch | Record | Hangup
+Event: TypeAlias = Answer | Done | Failure

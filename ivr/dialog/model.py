@@ -33,6 +33,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Dialog:
+    name: str
     machine: Machine  # its triggers are `done`, `failed` and `always`, each with an outcome
     start: str
     steps: dict[str, Step]

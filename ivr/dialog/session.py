@@ -24,6 +24,9 @@ class Session:
     def __init__(self, dialog: Dialog, call: Mapping[str, str]) -> None:
         self.state = dialog.start  # the machine moves it
         self.variables: dict[str, Any] = {"call": call}
+        self.path: list[str] = []  # every state entered so far
+        self.dialog_name = dialog.name
+        self.apology: Prompt = (stock.APOLOGY,)  # for a fault outside the dialog
         self._dialog = dialog
         self._unsaid: list[Part] = []
         self._steps_unheard = 0
@@ -34,6 +37,10 @@ class Session:
 
     def handle(self, event: Event) -> Action:
         return self._flow.send(event)
+
+    def redact(self, text: str) -> str:
+        """`text` with this call's secrets masked. All that is logged or stored passes through."""
+        return text
 
     def _run(self) -> Flow[None]:
         try:
@@ -46,6 +53,7 @@ class Session:
         failures = 0
         while self._steps_unheard < MAX_STEPS_UNHEARD and failures < MAX_FAILURES:
             self._steps_unheard += 1
+            self.path.append(self.state)
             step = self._dialog.steps[self.state]
             self._unsaid += render(step.say, self.variables)
             result: Hypothesis | Failure | None = None

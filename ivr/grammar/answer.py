@@ -1,7 +1,7 @@
 """What a caller's words or keys came to, under the grammars of one turn."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import TypeAlias
 
@@ -33,6 +33,8 @@ class Hypothesis:
     value: Value
     text: str
     confidence: float
+    slot_confidence: Mapping[str, float] = field(default_factory=dict)
+    in_passing: Mapping[str, Value] = field(default_factory=dict)  # slots said beside a request
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 from ivr.errors import Problem, SourceError, UserError, unknown
 from ivr.grammar import builtin
 from ivr.grammar.answer import Grammar
-from ivr.grammar.examples import read_examples
+from ivr.grammar.examples import read_example_table, read_examples
+from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.phrases import PhraseBook
 from ivr.grammar.rules import Rules
 from ivr.source.document import Mapping, load_yaml
@@ -19,7 +20,8 @@ MAX_DEPTH = 10
 class GrammarLoader:
     """Looks in each of `folders` in turn, and reads each file once."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
+    def __init__(self, folders: Sequence[Path], locale: Locale = DEFAULT_LOCALE) -> None:
+        self._locale = locale
         self._folders = folders
         self._files: dict[Path, Grammar] = {}
         self._open: list[Path] = []
@@ -27,7 +29,7 @@ class GrammarLoader:
     def load(self, name: str) -> Grammar:
         kind = name.partition("?")[0].strip().lower()
         if kind in builtin.NAMES:
-            return builtin.load(name)
+            return builtin.load(name, self._locale)
         folders = [*(path.parent for path in self._open[-1:]), *self._folders]
         for folder in folders:
             if (folder / name).is_file():
@@ -50,14 +52,16 @@ class GrammarLoader:
         return self._files[key]
 
     def _read(self, path: Path) -> Grammar:
+        if path.suffix.lower() == ".csv":
+            return read_example_table(path)
         if path.suffix.lower() not in (".yaml", ".yml"):
             raise UserError(f"{path}: a grammar file's name ends in .yaml")
         document = load_yaml(path)
         if not isinstance(document, Mapping):
             raise SourceError(Problem(document.place, "expected `phrases:` or `examples:`"))
         if "examples" in document:
-            return read_examples(document)
-        return PhraseBook(document, self._slot).grammar()
+            return read_examples(document, self._slot)
+        return PhraseBook(document, self._slot).grammar(self._locale)
 
     def _slot(self, name: Text) -> Rules:
         problems = Problems()

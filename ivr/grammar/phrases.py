@@ -1,6 +1,7 @@
 """Phrase files: `phrases`, with the `rules` and `slots` that they name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from ivr.grammar.expression import (
     constant,
     last_value,
 )
+from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.notation import parse_phrase
 from ivr.grammar.rules import Rules
 from ivr.source.document import Items, Mapping
@@ -44,9 +46,10 @@ class PhraseBook:
         self._file = validate(_PhraseFile, document)
         self._load = load
         self._built: dict[str, Expression] = {}
+        self._slots: dict[str, Rules] = {}
         self._open: list[str] = []
 
-    def grammar(self) -> Rules:
+    def grammar(self, locale: Locale = DEFAULT_LOCALE) -> Rules:
         problems, phrases = Problems(), []
         for phrase in self._file.phrases:
             with problems.gather(phrase):
@@ -58,7 +61,10 @@ class PhraseBook:
             with problems.gather(name):
                 self.slot(name)
         problems.raise_any()
-        return Rules(Rule("phrases", choice(phrases), _slots_said))
+        slots = {str(name): replace(slot, locale=locale) for name, slot in self._slots.items()}
+        secret = any(slot.secret for slot in slots.values())
+        root = Rule("phrases", choice(phrases), _slots_said)
+        return Rules(root, locale=locale, secret=secret, slots=slots)
 
     def rule(self, name: Text) -> Expression:
         if name not in self._file.rules:
@@ -91,12 +97,15 @@ class PhraseBook:
         if not definition:
             raise name.error(f"slot {name!r} is empty")
         if isinstance(definition, Text):
-            return Rule(str(name), self._load(definition).speech, last_value)
+            self._slots[name] = self._load(definition)
+            return Rule(str(name), self._slots[name].speech, last_value)
         entries = definition if isinstance(definition, Items) else [definition]
         ways: list[tuple[Any, Any]] = []
         for entry in entries:
             ways += entry.items() if isinstance(entry, Mapping) else [(entry, entry)]
-        return choice(self._value(name, value, phrases) for value, phrases in ways)
+        speech = choice(self._value(name, value, phrases) for value, phrases in ways)
+        self._slots[name] = Rules(speech, values=tuple(str(value) for value, _ in ways))
+        return speech
 
     def _value(self, name: Text, value: Text, said_as: Any) -> Expression:
         phrases = said_as if isinstance(said_as, Items) else [said_as or value]

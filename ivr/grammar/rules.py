@@ -1,10 +1,12 @@
 """A grammar made of rules: one tree for speech, and one for keys."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from ivr.grammar.automaton import Automaton
 from ivr.grammar.expression import NOTHING, Expression, Value
+from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.parser import Parser
 from ivr.grammar.words import Words, readings
 
@@ -38,10 +40,15 @@ class Language:
         return longer is not None and all(self.values(more)[:1] == meaning for more in longer)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Rules:
     speech: Expression
     keys: Expression = NOTHING
+    locale: Locale = DEFAULT_LOCALE
+    kind: str | None = None  # the name of a built-in, or `table`
+    secret: bool = False
+    values: tuple[Value, ...] | None = None  # all that it can give, where that is a short list
+    slots: Mapping[str, "Rules"] = field(default_factory=dict)  # each as a grammar of its own
 
     @cached_property
     def spoken(self) -> Language:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ivr.audio import RATE_HZ, Samples
-from ivr.audio.detector import trim
+from ivr.audio.levels import trim
 from ivr.grammar.answer import Answer, Completeness, Hypothesis
 from ivr.grammar.expression import Value
 from ivr.grammar.rules import Rules
@@ -31,27 +31,26 @@ class _Candidate:
 
 class Recognizer:
     def __init__(self, model: AcousticModel) -> None:
-        self._model = model
+        self.model = model
         self._trie = TokenTrie(model.tokens)
         self._graphs: WeakKeyDictionary[Rules, SearchGraph] = WeakKeyDictionary()
 
     def prepare(self, grammars: Sequence[Rules]) -> None:
         """Compiles their graphs and warms the model, so that the first caller does not wait."""
-        self.decode(self._model.score(np.zeros((100, BANDS), np.float32)), grammars)
+        self.decode(self.model.score(np.zeros((100, BANDS), np.float32)), grammars)
 
     def _graph(self, grammar: Rules) -> SearchGraph:
         if grammar not in self._graphs:
             self._graphs[grammar] = compile_graph(grammar.spoken.automaton, self._trie)
         return self._graphs[grammar]
 
-    def recognize(self, samples: Samples, grammars: Sequence[Rules]) -> Answer:
+    def score(self, samples: Samples) -> Scores | None:
+        """None if there is no speech in `samples`."""
         speech = trim(samples)
-        if not len(speech):
-            return Answer()
-        return self.decode(self._model.score(normalize(log_mel(speech, RATE_HZ))), grammars)
+        return self.model.score(normalize(log_mel(speech, RATE_HZ))) if len(speech) else None
 
     def decode(self, scores: Scores, grammars: Sequence[Rules]) -> Answer:
-        text = self._model.transcribe(scores)
+        text = self.model.transcribe(scores)
         grammars = [grammar for grammar in grammars if grammar.spoken.automaton.has_sentences]
         found = [search(self._graph(grammar), scores) for grammar in grammars]
         candidates = _by_value(grammars, found)

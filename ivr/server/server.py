@@ -11,8 +11,8 @@ from itertools import count
 from ivr.call.call import Call, Engines
 from ivr.call.interpreter import Interpreter, models_for
 from ivr.call.report import Report
-from ivr.dialog.model import Dialog
 from ivr.models import store
+from ivr.site.site import Site
 from ivr.telephony.exchange import Exchange
 from ivr.telephony.leg import Leg
 from ivr.voice.voice import Voice
@@ -20,25 +20,25 @@ from ivr.voice.voice import Voice
 Observer = Callable[[int, Report], None]  # calls are numbered from 1
 
 
-def load_engines(dialog: Dialog) -> Engines:
+def load_engines(site: Site) -> Engines:
     """Does the slow work of starting. Not on a thread, so that Ctrl-C can stop it."""
-    store.require(*models_for(dialog.grammars))
+    store.require(*models_for(site.grammars))
     engines = Engines(Voice(), Interpreter(), ThreadPoolExecutor(os.cpu_count(), "recognizer"))
-    engines.voice.prepare(dialog.fixed_parts)
-    engines.interpreter.prepare(dialog.grammars)
+    engines.voice.prepare(site.fixed_parts)
+    engines.interpreter.prepare(site.grammars)
     return engines
 
 
 @asynccontextmanager
 async def answering(
-    dialog: Dialog, engines: Engines, exchange: Exchange, observer: Observer
+    site: Site, engines: Engines, exchange: Exchange, observer: Observer
 ) -> AsyncIterator[None]:
     """Calls are answered inside the block, and hung up when it ends."""
     calls: set[asyncio.Task[None]] = set()
     numbers = count(1)
 
     def on_call(leg: Leg) -> None:
-        call = Call(leg, dialog, engines, partial(observer, next(numbers)))
+        call = Call(leg, site, engines, partial(observer, next(numbers)))
         task = asyncio.create_task(call.run())
         calls.add(task)
         task.add_done_callback(calls.discard)

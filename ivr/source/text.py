@@ -39,3 +39,12 @@ def read_bytes(path: Path) -> bytes:
     if len(content) > MAX_FILE_BYTES:
         raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
     return content
+
+
+def read_text(path: Path) -> str:
+    content = read_bytes(path)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        place = Place(path, content[: error.start].count(b"\n") + 1)
+        raise SourceError(Problem(place, "not UTF-8 text; save the file as UTF-8")) from None

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from ivr.errors import UserError
 from ivr.telephony.address import Address
 from ivr.telephony.admission import Admission, Line
+from ivr.telephony.config import TelephonyConfig
 from ivr.telephony.front import Front
 from ivr.telephony.leg import Leg
 from ivr.telephony.supervisor import Worker
@@ -22,11 +23,12 @@ _RESTART_PAUSE_S = 0.2
 class Exchange:
     """Takes its address at once, so that a busy port is known before the models load."""
 
-    def __init__(self, address: Address, max_calls: int) -> None:
+    def __init__(self, config: TelephonyConfig) -> None:
+        address = Address.resolve(config.listen)
         if address.host == "0.0.0.0":
             raise UserError("listen on the address that callers reach, since RTP is sent to it too")
-        self._max_calls = max_calls
-        self._admission = Admission(max_calls)
+        self._max_calls = config.max_calls
+        self._admission = Admission(config.max_calls)
         self._front = Front(address, self._admission)
         self._supervisors: list[asyncio.Task[None]] = []
         self.address = self._front.address

@@ -9,6 +9,12 @@ from urllib.parse import unquote
 from ivr.telephony.sip import user_of
 from ivr.telephony.wire import Kind, Packet
 
+_TICK_S = 0.1
+
+
+class HungUpError(Exception):
+    pass
+
 
 class Leg:
     def __init__(self, offer: Packet, send: Callable[[Packet], None]) -> None:
@@ -19,6 +25,24 @@ class Leg:
         self._number = offer.call
         self._send = send
         self._marks = count()
+
+    async def next_event(self) -> Packet:
+        """Gives a TICK if the leg has gone quiet, so that every timer still runs."""
+        if self.events.empty():
+            timer = asyncio.get_running_loop().call_later(_TICK_S, self.wake)
+            try:
+                event = await self.events.get()
+            finally:
+                timer.cancel()
+        else:
+            event = self.events.get_nowait()
+        if event.kind is Kind.ENDED:
+            self.events.put_nowait(event)  # for whoever asks next
+            raise HungUpError
+        return event
+
+    def wake(self) -> None:
+        self.events.put_nowait(Packet(Kind.TICK, self._number, time.monotonic(), b""))
 
     def _order(self, kind: Kind, payload: bytes = b"") -> None:
         self._send(Packet(kind, self._number, time.monotonic(), payload))

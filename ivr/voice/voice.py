@@ -16,8 +16,8 @@ from uuid import uuid4
 import numpy as np
 
 from ivr.audio import Samples, silence, to_pcm
-from ivr.audio.detector import speech_span
 from ivr.audio.files import read_audio, resample
+from ivr.audio.levels import speech_span
 from ivr.dialog.prompts import Part, Recording, Speech
 from ivr.grammar.words import DIGIT_NAMES
 from ivr.models import catalog, store

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
 
 from ivr.errors import UserError, unknown
 from ivr.grammar.builtin import boolean, digits
+from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.rules import Rules
 from ivr.source.schema import Schema
 
@@ -19,8 +21,8 @@ _BUILDERS: dict[str, tuple[type[Schema], Callable[[Any], Rules]]] = {
 NAMES = tuple(_BUILDERS)
 
 
-@cache
-def load(name: str) -> Rules:
+@lru_cache(maxsize=128)
+def load(name: str, locale: Locale = DEFAULT_LOCALE) -> Rules:
     kind, _, query = name.lower().replace(" ", "").partition("?")
     schema, build = _BUILDERS[kind]
     given = dict(part.partition("=")[::2] for part in re.split("[;&]", query) if part)
@@ -28,7 +30,7 @@ def load(name: str) -> Rules:
         if key not in schema.model_fields:
             raise UserError(f"{kind}: {unknown('parameter', key, schema.model_fields)}")
     try:
-        return build(schema.model_validate(given))
+        return replace(build(schema.model_validate(given)), kind=kind, locale=locale)
     except ValidationError as error:
         first = error.errors()[0]
         cause = first.get("ctx", {}).get("error") or first["msg"].replace(

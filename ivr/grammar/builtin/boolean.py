@@ -8,4 +8,4 @@ from ivr.grammar.words import keyed
 
 def build(_: object) -> Rules:
     keys = constant("answer", keyed("1"), "yes"), constant("answer", keyed("2"), "no")
-    return Rules(wording("boolean", "{answer}"), Choice(keys))
+    return Rules(wording("boolean", "{answer}"), Choice(keys), values=("yes", "no"))

@@ -1,0 +1,1 @@
+"""Tests dialogs, and measures grammars, on an administrator's own cases."""
