@@ -1,6 +1,7 @@
 """Decides which worker takes a call, or that none can."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ivr.telephony.address import Address
@@ -37,9 +38,15 @@ class Booking:
 class Admission:
     def __init__(self, max_calls: int) -> None:
         self.lines: dict[Address, Line] = {}
+        self.refusals: Counter[str] = Counter()
+        self.objection: Callable[[], str | None] = lambda: None
         self._max_calls = max_calls
         self._held: dict[str, Booking] = {}
         self._past: dict[str, Booking] = {}  # oldest first; kept to route retransmissions
+
+    @property
+    def calls(self) -> int:
+        return sum(booking.live for booking in self._held.values())
 
     def find(self, call_id: str) -> Booking | None:
         return self._held.get(call_id) or self._past.get(call_id)

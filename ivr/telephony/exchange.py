@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from ivr.errors import UserError
 from ivr.telephony.address import Address
@@ -20,6 +21,16 @@ _START_S = 30.0
 _RESTART_PAUSE_S = 0.2
 
 
+@dataclass(frozen=True)
+class Status:
+    workers: int  # alive
+    workers_wanted: int
+    worker_restarts: int
+    calls: int  # callers on the line, without the legs that bridges dialled
+    refusals: Mapping[str, int]  # by cause, since the start
+    registrations: Mapping[str, bool]  # by trunk: whether it is registered now
+
+
 class Exchange:
     """Takes its address at once, so that a busy port is known before the models load."""
 
@@ -31,10 +42,25 @@ class Exchange:
         self._admission = Admission(config.max_calls)
         self._front = Front(address, self._admission)
         self._supervisors: list[asyncio.Task[None]] = []
+        self._restarts = 0
         self.address = self._front.address
 
+    def status(self) -> Status:
+        return Status(
+            workers=sum(line.capacity > 0 for line in self._admission.lines.values()),
+            workers_wanted=len(self._supervisors),
+            worker_restarts=self._restarts,
+            calls=self._admission.calls,
+            refusals=dict(+self._admission.refusals),
+            registrations={},
+        )
+
     @asynccontextmanager
-    async def answering(self, on_call: Callable[[Leg], None]) -> AsyncIterator[None]:
+    async def answering(
+        self, on_call: Callable[[Leg], None], objection: Callable[[], str | None] = lambda: None
+    ) -> AsyncIterator[None]:
+        """While `objection` gives a cause, new calls and OPTIONS get 503 and old calls go on."""
+        self._admission.objection = objection
         try:
             first = await self._add_worker(on_call)
             more = math.ceil(self._max_calls / first.capacity) - 1
@@ -70,5 +96,6 @@ class Exchange:
                 await worker.stop()
             if line:
                 self._admission.remove(line.address)
+            self._restarts += 1
             _log.error("a line worker died; starting another")
             await asyncio.sleep(_RESTART_PAUSE_S)

@@ -59,6 +59,9 @@ class Front:
             refusal = "513 Message Too Large"
         elif in_dialog:
             refusal = None if booking else "481 Call/Transaction Does Not Exist"
+        elif not booking and (cause := self._admission.objection()):
+            refusal = "503 Service Unavailable"
+            self._admission.refusals[cause] += method == "INVITE"
         elif method != "INVITE":
             refusal = "200 OK" if method == "OPTIONS" else "405 Method Not Allowed"
         elif booking and booking.branch != branch and booking.live:
@@ -66,6 +69,7 @@ class Front:
         elif not booking or booking.branch != branch:
             booking = self._admission.book(request.get("call-id"), peer, branch, time.monotonic())
             refusal = None if booking else "486 Busy Here"
+            self._admission.refusals["full"] += not booking
 
         if refusal and method != "ACK":
             self._outer.send(bytes(request.response(refusal, branch[-8:], _ALLOW)), peer)

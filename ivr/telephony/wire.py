@@ -1,11 +1,10 @@
 """The messages between the server and a worker, framed on one stream socket."""
 
 import struct
-from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-_HEADER = struct.Struct("!BIdI")
+_HEADER = struct.Struct("!BIdIH")
 
 
 class Kind(IntEnum):
@@ -27,27 +26,33 @@ class Kind(IntEnum):
     TICK = auto()
 
 
+_KINDS = {kind.value: kind for kind in Kind}  # five times quicker than Kind(value)
+
+
 class Packet(NamedTuple):
     kind: Kind
     call: int
     at_s: float  # on the monotonic clock, which all processes share
     payload: bytes
+    played: bytes = b""  # with AUDIO: the 20 ms sent to the caller in the same tick, if any
 
     def __bytes__(self) -> bytes:
-        return _HEADER.pack(self.kind, self.call, self.at_s, len(self.payload)) + self.payload
+        sizes = len(self.payload), len(self.played)
+        return _HEADER.pack(self.kind, self.call, self.at_s, *sizes) + self.payload + self.played
 
 
 class Unframer:
     def __init__(self) -> None:
-        self._buffer = bytearray()
+        self._rest = b""
 
-    def feed(self, data: bytes) -> Iterator[Packet]:
-        self._buffer += data
-        while len(self._buffer) >= _HEADER.size:
-            kind, call, at_s, size = _HEADER.unpack_from(self._buffer)
-            end = _HEADER.size + size
-            if len(self._buffer) < end:
-                return
-            payload = bytes(self._buffer[_HEADER.size : end])
-            del self._buffer[:end]
-            yield Packet(Kind(kind), call, at_s, payload)
+    def feed(self, data: bytes) -> list[Packet]:
+        data, start, packets = self._rest + data, 0, []
+        while (body := start + _HEADER.size) <= len(data):
+            kind, call, at_s, size, played_size = _HEADER.unpack_from(data, start)
+            if (end := body + size + played_size) > len(data):
+                break
+            payload, played = data[body : body + size], data[body + size : end]
+            packets.append(Packet(_KINDS[kind], call, at_s, payload, played))
+            start = end
+        self._rest = data[start:]
+        return packets

@@ -36,9 +36,9 @@ class Link:
         self._unsent = bytearray()
         self._lock = threading.Lock()
 
-    def send(self, kind: Kind, call: int, payload: bytes = b"") -> None:
+    def send(self, kind: Kind, call: int, payload: bytes = b"", played: bytes = b"") -> None:
         with self._lock, suppress(OSError):
-            self._unsent += bytes(Packet(kind, call, time.monotonic(), payload))
+            self._unsent += bytes(Packet(kind, call, time.monotonic(), payload, played))
             del self._unsent[: self._socket.send(self._unsent)]
 
     def receive(self) -> list[Packet]:
@@ -48,7 +48,7 @@ class Link:
             return []
         if not data:
             raise ConnectionResetError
-        return list(self._unframer.feed(data))
+        return self._unframer.feed(data)
 
 
 class Port(pj.AudioMediaPort):  # type: ignore[misc]
@@ -62,6 +62,7 @@ class Port(pj.AudioMediaPort):  # type: ignore[misc]
         self.call = 0
         self.queue: deque[bytes | Packet] = deque()  # frames, and the marks between them
         self._link = link
+        self._played = b""
         form = pj.MediaFormatAudio()
         form.init(pj.PJMEDIA_FORMAT_L16, _RATE_HZ, 1, 20_000, 16)
         self.createPort("line", form)
@@ -71,13 +72,13 @@ class Port(pj.AudioMediaPort):  # type: ignore[misc]
         self.queue.extend([pcm[i : i + _FRAME_BYTES].ljust(_FRAME_BYTES, b"\0") for i in starts])
 
     def onFrameRequested(self, frame: Any) -> None:
-        pcm = _SILENCE
+        self._played = b""
         with suppress(IndexError):
             while isinstance(item := self.queue.popleft(), Packet):
                 self._link.send(Kind.MARK, item.call, item.payload)
-            pcm = item
+            self._played = item
         frame.type = pj.PJMEDIA_FRAME_TYPE_AUDIO
-        frame.buf = pj.ByteVector(pcm)
+        frame.buf = pj.ByteVector(self._played or _SILENCE)
 
     def onFrameReceived(self, frame: Any) -> None:
         pcm = _SILENCE
@@ -85,7 +86,7 @@ class Port(pj.AudioMediaPort):  # type: ignore[misc]
             vector = frame.buf  # bytes(vector) is 80 times slower than reading its storage
             pcm = string_at(c_void_p.from_address(int(vector.this)).value or 0, _FRAME_BYTES)
         if self.call:
-            self._link.send(Kind.AUDIO, self.call, pcm)
+            self._link.send(Kind.AUDIO, self.call, pcm, self._played)
 
 
 class Call(pj.Call):  # type: ignore[misc]
