@@ -7,15 +7,17 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
-from ivr.audio import Samples, from_pcm, silence, to_pcm
+from ivr.audio import RATE_HZ, Samples, from_pcm, silence, to_pcm
 from ivr.audio.detector import SpeechDetector
+from ivr.call.backend import Backend
 from ivr.call.interpreter import Interpreter
+from ivr.call.message import Message, as_wav, beep
+from ivr.call.outbox import Envelope, Outbox
 from ivr.call.playback import Playback
 from ivr.call.report import Acted, Began, Ended, Heard, Report
 from ivr.call.transfer import transfer
 from ivr.call.turn import PromptOrder, Recognize, Turn
-from ivr.dialog import stock
-from ivr.dialog.messages import Event, Hangup, Listen, Transfer
+from ivr.dialog.messages import Done, Event, Failure, Fetch, Hangup, Listen, Record, Transfer
 from ivr.dialog.prompts import Prompt
 from ivr.grammar.answer import Answer
 from ivr.site.site import Site
@@ -41,8 +43,15 @@ class Engines:
 
 class Call:
     def __init__(
-        self, leg: Leg, site: Site, engines: Engines, report: Callable[[Report], None]
+        self,
+        leg: Leg,
+        site: Site,
+        engines: Engines,
+        backend: Backend,
+        outbox: Outbox,
+        report: Callable[[Report], None],
     ) -> None:
+        self._backend, self._outbox = backend, outbox
         self._leg = leg
         self._engines = engines
         self._report = report
@@ -62,7 +71,7 @@ class Call:
             except Exception:
                 _log.exception("a call failed in state %r", self._session.state)
                 self._playback.stop()
-                await self._say((stock.APOLOGY,))
+                await self._say(self._session.apology)
         except HungUpError:
             outcome = "abandoned"
         finally:
@@ -79,6 +88,10 @@ class Call:
             match action:
                 case Listen():
                     event = self._last_answer = await self._listen(action)
+                case Fetch():
+                    event = await self._fetch(action)
+                case Record():
+                    event = await self._record(action)
                 case Transfer(prompt):
                     await self._say(prompt)
                     if (event := await transfer(self._leg, action)) is None:
@@ -97,6 +110,38 @@ class Call:
             pass
         while (await self._leg.next_event()).at_s < event.at_s + _LEAD_OUT_S:
             pass
+
+    async def _fetch(self, fetch: Fetch) -> Done | Failure:
+        request = asyncio.create_task(self._backend.fetch(fetch.request))
+        try:
+            if fetch.prompt:
+                await self._say(fetch.prompt)
+            while not (await asyncio.wait([request], timeout=3))[0]:
+                await self._say(fetch.waiting)
+        finally:
+            await request
+        return request.result()
+
+    async def _record(self, record: Record) -> Done | Failure:
+        await self._say(record.prompt)
+        self._leg.play(beep())
+        await self._say(())
+        message = Message(record.max_s, record.no_input_timeout_s, time.monotonic())
+        try:
+            while (event := await self._leg.next_event()).kind is not Kind.KEY:
+                if event.kind is Kind.AUDIO:
+                    frame = from_pcm(event.payload)
+                    message.add(frame, self._detector.is_speech(frame), event.at_s)
+                if message.is_over(event.at_s):
+                    break
+        finally:
+            call = {"from": self._leg.caller, "to": self._leg.callee, "id": self._leg.call_id}
+            envelope = Envelope(call, record.deliver_url, record.deliver_headers)
+            if len(samples := message.samples()):
+                kept = await self._outbox.keep(as_wav(samples), envelope, self._session.redact)
+        if not len(samples):
+            return Failure(("no_input",))
+        return Done(round(len(samples) / RATE_HZ, 1)) if kept else Failure(("not_saved",))
 
     async def _listen(self, listen: Listen) -> Answer:
         now_s = time.monotonic()

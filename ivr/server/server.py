@@ -7,9 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from ivr.call.backend import Backend
 from ivr.call.call import Call, Engines
 from ivr.call.interpreter import Interpreter, models_for
+from ivr.call.outbox import Outbox
 from ivr.call.report import Report
 from ivr.models import store
 from ivr.site.site import Site
@@ -36,9 +40,11 @@ async def answering(
     """Calls are answered inside the block, and hung up when it ends."""
     calls: set[asyncio.Task[None]] = set()
     numbers = count(1)
+    backend, folder = Backend(), TemporaryDirectory()
+    outbox = Outbox(Path(folder.name), backend, dict)
 
     def on_call(leg: Leg) -> None:
-        call = Call(leg, site, engines, partial(observer, next(numbers)))
+        call = Call(leg, site, engines, backend, outbox, partial(observer, next(numbers)))
         task = asyncio.create_task(call.run())
         calls.add(task)
         task.add_done_callback(calls.discard)
@@ -50,3 +56,6 @@ async def answering(
         for task in calls:
             task.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
+        await outbox.close()
+        await backend.close()
+        folder.cleanup()
