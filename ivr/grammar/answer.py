@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ivr.grammar.examples import Examples
 from ivr.grammar.expression import Value
@@ -27,6 +27,12 @@ class Completeness(Enum):
     INCOMPLETE = auto()  # only the start of an answer
 
 
+class TimedWord(NamedTuple):
+    word: str
+    start_s: float  # from the start of the samples that were recognized
+    end_s: float
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     grammar: Grammar
@@ -35,6 +41,7 @@ class Hypothesis:
     confidence: float
     slot_confidence: Mapping[str, float] = field(default_factory=dict)
     in_passing: Mapping[str, Value] = field(default_factory=dict)  # slots said beside a request
+    words: tuple[TimedWord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,7 @@ class Answer:
     nbest: tuple[Hypothesis, ...] = ()
     completeness: Completeness = Completeness.EXTENDABLE
     keyed: bool = False
+    quiet_s: float = 0.0  # from the last word heard to the end of the samples
 
     @property
     def match(self) -> Hypothesis | None:
@@ -72,10 +80,11 @@ def match_keys(grammars: Sequence[Grammar], keys: str) -> Answer:
 
 def match_text(grammars: Sequence[Grammar], text: str) -> Answer:
     """Typed text under the grammars that have rules. Earlier grammars win."""
-    found = [
-        Hypothesis(grammar, value, text, 1.0)
-        for grammar in grammars
-        if isinstance(grammar, Rules)
-        for value in grammar.parse(text)
-    ]
-    return Answer(text, tuple(found[:1]))
+    rules = [grammar for grammar in grammars if isinstance(grammar, Rules)]
+    # Where only keys can answer, the text stands for keys.
+    rules = [grammar for grammar in rules if grammar.spoken.automaton.has_sentences] or rules
+    found = [(grammar, senses) for grammar in rules if (senses := grammar.senses(text))]
+    if not found:
+        return Answer(text)
+    grammar, senses = min(found, key=lambda pair: pair[1][0].cost)
+    return Answer(text, tuple(Hypothesis(grammar, s.said.value, text, s.share) for s in senses))

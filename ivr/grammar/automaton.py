@@ -1,73 +1,165 @@
 """A tree as a finite automaton over words. The search graph is made from it."""
 
-from collections.abc import Iterable
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator, KeysView
 from functools import cached_property
+from typing import TypeAlias
 
 from ivr.errors import UserError
-from ivr.grammar.expression import Choice, Expression, Repeat, Rule, Sequence, Word
+from ivr.grammar.expression import (
+    GARBAGE_COST,
+    Choice,
+    Expression,
+    Garbage,
+    Repeat,
+    Rule,
+    Sequence,
+    Series,
+    Word,
+)
 from ivr.grammar.words import Words
 
-MAX_STATES = 1_000_000
+MAX_ARCS = 1_000_000
 FINAL = 0
+ANY_WORD = "..."
 
-Arc = tuple[str | None, int]  # a word, or None for no word; and the next state
+Arc: TypeAlias = tuple[str | None, int, float]  # a word or none, the next state, and a cost
+_Rules: TypeAlias = frozenset[Rule]
+_NO_RULES: _Rules = frozenset()
+
+
+class _Builder:
+    """Works from the end backwards, so that phrases which end alike share their states.
+
+    `leftmost` holds the recursive rules that have matched no word yet at this point.
+    """
+
+    def __init__(self) -> None:
+        self.arcs: list[list[Arc]] = [[]]
+        self._size = 0
+        self._entries: dict[tuple[Expression, int, _Rules], int] = {}
+        self._open: dict[Rule, tuple[int, int]] = {}
+
+    def state(self, *arcs: Arc) -> int:
+        self.arcs.append(list(arcs))
+        return len(self.arcs) - 1
+
+    def _source(self, arc: Arc) -> int:
+        return arc[1] if arc[0] is None else self.state(arc)
+
+    def arc(self, node: Expression, then: int, leftmost: _Rules = _NO_RULES) -> Arc:
+        """An arc that matches `node` and goes on to the state `then`."""
+        self._size += 1
+        if self._size > 2 * MAX_ARCS:
+            raise UserError(f"the grammar is too large: it expands to over {MAX_ARCS:,} words")
+        match node:
+            case Word(text):
+                return text, then, 0.0
+            case Garbage():
+                return ANY_WORD, then, GARBAGE_COST
+            case Rule(body=body, recursive=False):
+                return self.arc(body, then, leftmost)
+            case Rule():
+                return None, self._recursion(node, then, leftmost), 0.0
+            case Sequence(items):
+                first = next((i for i, item in enumerate(items) if not _is_empty(item)), 0)
+                arc: Arc = None, then, 0.0
+                for index in reversed(range(first, len(items))):
+                    at_start = leftmost if index == first else _NO_RULES
+                    arc = self.arc(items[index], self._source(arc), at_start)
+                return arc
+        if (node, then, leftmost) not in self._entries:
+            self._entries[node, then, leftmost] = self._branch(node, then, leftmost)
+        return None, self._entries[node, then, leftmost], 0.0
+
+    def _branch(self, node: Choice | Repeat | Series, then: int, leftmost: _Rules) -> int:
+        if isinstance(node, Choice):
+            arcs = (self.arc(item, then, leftmost) for item in node.items)
+            return self.state(*((w, to, c + node.cost(i)) for i, (w, to, c) in enumerate(arcs)))
+        if isinstance(node, Series):
+            end = self.state((None, then, 0.0))
+            start = self.state(self.arc(node.item, end))
+            self.arcs[end].append(self.arc(node.between, start))
+            return start
+        state, leftmost = then, leftmost if node.most == 1 else _NO_RULES
+        if node.most is None:
+            state = self.state((None, then, 0.0))
+            self.arcs[state].append(self.arc(node.item, state))
+        for _ in range((node.most or node.least) - node.least):
+            state = self.state((None, then, 0.0), self.arc(node.item, state, leftmost))
+        for _ in range(node.least):
+            state = self._source(self.arc(node.item, state, leftmost))
+        return state
+
+    def _recursion(self, rule: Rule, then: int, leftmost: _Rules) -> int:
+        if rule in self._open:
+            start, end = self._open[rule]
+            if self._same_place(then, end):
+                return start
+            if rule not in leftmost:
+                raise NotFiniteStateError(rule.name)
+            self.arcs[end].append((None, then, 0.0))  # having matched once, it may go on from here
+            return self.state()
+        start, end = self._open[rule] = self.state(), self.state((None, then, 0.0))
+        self.arcs[start].append(self.arc(rule.body, end, leftmost | {rule}))
+        del self._open[rule]
+        return start
+
+    def _same_place(self, state: int, end: int) -> bool:
+        """Whether only the ends of other open rules lie between `state` and `end`."""
+        ends = {end for _, end in self._open.values()}
+        while state != end and state in ends:
+            state = self.arcs[state][0][1]
+        return state == end
+
+
+class NotFiniteStateError(UserError):
+    def __init__(self, rule: str) -> None:
+        super().__init__(f"rule {rule!r} has itself in its middle, which is not finite-state")
+        self.rule = rule
+
+
+def _is_empty(node: Expression) -> bool:
+    if isinstance(node, Rule):
+        return not node.recursive and _is_empty(node.body)
+    return isinstance(node, Sequence) and all(map(_is_empty, node.items))
 
 
 class Automaton:
-    """Built from the end backwards, so that phrases which end alike share their states."""
-
     def __init__(self, root: Expression) -> None:
-        self.arcs: list[list[Arc]] = [[]]
-        self._entries: dict[tuple[Expression, int], int] = {}
-        self.start = self._state([self._arc(root, FINAL)])
-        self._entries.clear()
+        builder = _Builder()
+        try:
+            self.start = builder.state(builder.arc(root, FINAL))
+        except RecursionError:
+            raise UserError("the grammar's rules are nested too deeply") from None
+        self.arcs = builder.arcs
 
-    def _state(self, arcs: list[Arc]) -> int:
-        if len(self.arcs) >= MAX_STATES:
-            raise UserError(f"the grammar is too large: it needs over {MAX_STATES:,} states")
-        self.arcs.append(arcs)
-        return len(self.arcs) - 1
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return sorted({word for arcs in self.arcs for word, _, _ in arcs if word})
 
-    def _arc(self, node: Expression, then: int) -> Arc:
-        """An arc that matches `node` and goes on to the state `then`."""
-        match node:
-            case Word(text):
-                return text, then
-            case Rule(_, body):
-                return self._arc(body, then)
-            case Sequence(items):
-                arc: Arc = None, then
-                for item in reversed(items):
-                    arc = self._arc(item, self._source(arc))
-                return arc
-        if (node, then) not in self._entries:
-            entry = self._entries[node, then] = self._state([])
-            if isinstance(node, Choice):
-                self.arcs[entry] += [self._arc(item, then) for item in node.items]
-            else:
-                self.arcs[entry].append(self._repeat(node, then))
-        return None, self._entries[node, then]
-
-    def _source(self, arc: Arc) -> int:
-        return arc[1] if arc[0] is None else self._state([arc])
-
-    def _repeat(self, node: Repeat, then: int) -> Arc:
-        state = then
-        if node.most is None:
-            state = self._state([(None, then)])
-            self.arcs[state].append(self._arc(node.item, state))
-        else:
-            for _ in range(node.most - node.least):
-                state = self._state([(None, then), self._arc(node.item, state)])
-        for _ in range(node.least):
-            state = self._source(self._arc(node.item, state))
-        return None, state
+    @cached_property
+    def _words_left(self) -> dict[int, int]:
+        """The fewest words from each state to the end. Dead ends are left out."""
+        incoming: list[list[tuple[int, bool]]] = [[] for _ in self.arcs]
+        for state, arcs in enumerate(self.arcs):
+            for word, target, _ in arcs:
+                incoming[target].append((state, word is not None))
+        left, queue = {}, deque([(FINAL, 0)])
+        while queue:
+            state, distance = queue.popleft()
+            if state not in left:
+                left[state] = distance
+                for source, said in incoming[state]:
+                    (queue.append if said else queue.appendleft)((source, distance + said))
+        return left
 
     def _closure(self, states: Iterable[int]) -> set[int]:
         reached = set(states)
         stack = list(reached)
         while stack:
-            for word, target in self.arcs[stack.pop()]:
+            for word, target, _ in self.arcs[stack.pop()]:
                 if word is None and target not in reached:
                     reached.add(target)
                     stack.append(target)
@@ -76,7 +168,7 @@ class Automaton:
     def _moves(self, states: Iterable[int]) -> dict[str, list[int]]:
         moves: dict[str, list[int]] = {}
         for state in states:
-            for word, target in self.arcs[state]:
+            for word, target, _ in self.arcs[state]:
                 if word is not None:
                     moves.setdefault(word, []).append(target)
         return moves
@@ -86,28 +178,45 @@ class Automaton:
         return self._moves(self._closure([self.start]))
 
     @property
+    def openers(self) -> KeysView[str]:
+        return self._first_moves.keys()
+
+    @property
     def has_sentences(self) -> bool:
         return bool(self._first_moves)
 
     def after(self, words: Words) -> set[int]:
-        states = self._closure(self._first_moves.get(words[0], ()))
-        for word in words[1:]:
-            states = self._closure(self._moves(states).get(word, ()))
+        """The states that one or more words lead to."""
+        states: set[int] = set()
+        for index, word in enumerate(words):
+            moves = self._moves(states) if index else self._first_moves
+            states = self._closure([*moves.get(word, ()), *moves.get(ANY_WORD, ())])
         return states
 
     def may_follow(self, words: Words) -> bool:
         return bool(self._moves(self.after(words)))
 
-    def extensions(self, words: Words, limit: int) -> list[Words] | None:
-        """The sentences that start with `words`, or None if they take over `limit` steps."""
-        found, stack = [], [(words, self.after(words))]
+    def extensions(self, words: Words, limit: int) -> Iterator[Words | None]:
+        """The sentences that start with `words`, and a None if they take over `limit` steps."""
+        queue = deque([(words, list(self.after(words)))])
         for _ in range(limit):
-            words, states = stack.pop()
-            if FINAL in states:
-                found.append(words)
-            stack += (((*words, w), self._closure(to)) for w, to in self._moves(states).items())
-            if not stack:
-                return found
-            if len(stack) > limit:
+            words, targets = queue.popleft()
+            if FINAL in (states := self._closure(targets)):
+                yield words
+            queue += (((*words, word), to) for word, to in self._moves(states).items())
+            if not queue:
+                return
+            if len(queue) > limit:
                 break
-        return None
+        yield None
+
+    def sentences(self) -> Iterator[Words]:
+        """Shortest first, and in alphabetical order. There may be no end to them."""
+        queue: list[tuple[int, Words, list[int]]] = [(0, (), [self.start])]
+        while queue:
+            _, words, targets = heapq.heappop(queue)
+            if FINAL in (states := self._closure(targets)) and words:
+                yield words
+            for word, to in self._moves(states).items():
+                if left := [self._words_left[state] for state in to if state in self._words_left]:
+                    heapq.heappush(queue, (len(words) + 1 + min(left), (*words, word), to))

@@ -5,6 +5,7 @@ Nodes compare by identity, and may be shared between parents.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import log
 from typing import Any, NamedTuple, TypeAlias
 
 Value: TypeAlias = Any  # text, a number, or lists and mappings of those; never None
@@ -17,6 +18,7 @@ class Said(NamedTuple):
     value: Value
     start: int
     end: int
+    parts: tuple["Said", ...] = ()
 
 
 class Match(NamedTuple):
@@ -41,6 +43,10 @@ class Sequence:
 @dataclass(eq=False, slots=True)
 class Choice:
     items: tuple["Expression", ...]
+    costs: tuple[float, ...] | None = None  # in nats
+
+    def cost(self, index: int) -> float:
+        return self.costs[index] if self.costs else 0.0
 
 
 @dataclass(eq=False, slots=True)
@@ -51,17 +57,36 @@ class Repeat:
 
 
 @dataclass(eq=False, slots=True)
+class Series:
+    """`item`, as often as the caller likes, with `between` in each gap."""
+
+    item: "Expression"
+    between: "Expression"
+
+
+@dataclass(eq=False, slots=True)
+class Garbage:
+    """Any one word but a negation, which must never be passed over."""
+
+
+@dataclass(eq=False, slots=True)
 class Rule:
     """Without a meaning, the rules inside it show through to its parent."""
 
     name: str
     body: "Expression"
     meaning: Meaning | None = None
+    recursive: bool = False  # whether the body may lead back to this rule
 
 
-Expression: TypeAlias = Word | Sequence | Choice | Repeat | Rule
+Expression: TypeAlias = Word | Sequence | Choice | Repeat | Series | Garbage | Rule
 
 NOTHING = Choice(())
+EMPTY = Sequence(())
+GARBAGE_COST = 3.0  # for each word
+NEGATIONS = frozenset(
+    "no not never neither nor don't dont doesn't didn't isn't wasn't won't can't cannot".split()
+)
 
 
 def sequence(items: Iterable[Expression]) -> Expression:
@@ -72,6 +97,15 @@ def sequence(items: Iterable[Expression]) -> Expression:
 def choice(items: Iterable[Expression]) -> Expression:
     found = tuple(items)
     return found[0] if len(found) == 1 else Choice(found)
+
+
+def weighted(options: Iterable[tuple[Expression, float]]) -> Expression:
+    """A choice by weight. The heaviest costs nothing, so weights never make a grammar unlikely."""
+    found = [(item, weight) for item, weight in options if weight > 0]
+    top = max([1.0, *(weight for _, weight in found)])
+    if all(weight == top for _, weight in found):
+        return choice(item for item, _ in found)
+    return Choice(tuple(item for item, _ in found), tuple(log(top / w) for _, w in found))
 
 
 def optional(item: Expression) -> Expression:

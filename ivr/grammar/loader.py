@@ -10,6 +10,7 @@ from ivr.grammar.examples import read_example_table, read_examples
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.phrases import PhraseBook
 from ivr.grammar.rules import Rules
+from ivr.grammar.table import read_table_grammar
 from ivr.source.document import Mapping, load_yaml
 from ivr.source.problems import Problems
 from ivr.source.text import Text
@@ -25,17 +26,29 @@ class GrammarLoader:
         self._folders = folders
         self._files: dict[Path, Grammar] = {}
         self._open: list[Path] = []
+        self.files: set[Path] = set()  # all that have been read
 
     def load(self, name: str) -> Grammar:
         kind = name.partition("?")[0].strip().lower()
         if kind in builtin.NAMES:
             return builtin.load(name, self._locale)
+        return self._file(self._find(name, "grammar", builtin.NAMES))
+
+    def _find(self, name: str, kind: str, other_names: Sequence[str] = ()) -> Path:
         folders = [*(path.parent for path in self._open[-1:]), *self._folders]
         for folder in folders:
             if (folder / name).is_file():
-                return self._file(folder / name)
+                return folder / name
         files = [path.name for folder in folders for path in folder.glob("*.*")]
-        raise UserError(unknown("grammar", name, [*builtin.NAMES, *files]))
+        raise UserError(unknown(kind, name, [*other_names, *files]))
+
+    def _find_table(self, name: Text) -> Path:
+        try:
+            path = self._find(name, "table")
+        except UserError as error:
+            raise name.error(str(error)) from None
+        self.files.add(path)
+        return path
 
     def _file(self, path: Path) -> Grammar:
         key = path.resolve()
@@ -45,6 +58,7 @@ class GrammarLoader:
             raise UserError(f"grammar files are nested more than {MAX_DEPTH} deep")
         if key not in self._files:
             self._open.append(path)
+            self.files.add(path)
             try:
                 self._files[key] = self._read(path)
             finally:
@@ -58,9 +72,13 @@ class GrammarLoader:
             raise UserError(f"{path}: a grammar file's name ends in .yaml")
         document = load_yaml(path)
         if not isinstance(document, Mapping):
-            raise SourceError(Problem(document.place, "expected `phrases:` or `examples:`"))
+            raise SourceError(
+                Problem(document.place, "expected `phrases:`, `table:` or `examples:`")
+            )
         if "examples" in document:
             return read_examples(document, self._slot)
+        if "table" in document:
+            return read_table_grammar(document, self._find_table, self._locale)
         return PhraseBook(document, self._slot).grammar(self._locale)
 
     def _slot(self, name: Text) -> Rules:

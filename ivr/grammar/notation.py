@@ -1,26 +1,29 @@
-"""The notation of a phrase: (a | b), [optional], {slot}, <rule>, and + for once or more."""
+"""The notation of a phrase: (a | b), [optional], {slot}, <rule>, + and /2/ weights."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Lark, Token, UnexpectedInput
 
 from ivr.errors import SourceError, UserError
-from ivr.grammar.expression import Expression, Repeat, choice, optional, sequence
+from ivr.grammar.expression import Expression, Repeat, optional, sequence, weighted
 from ivr.grammar.words import spoken
 from ivr.source.text import Text
 
 Lookup = Callable[[Text], Expression]
+Weighted = tuple[Expression, float]
 
 MAX_NESTING = 30
 
 _SYNTAX = r"""
 choice: sequence ("|" sequence)*
-sequence: item+
+sequence: WEIGHT? item+
 ?item: atom | atom "+" -> repeat
 ?atom: WORDS -> words | SLOT -> slot | RULE -> rule | "(" choice ")" | "[" choice "]" -> optional
-WORDS: /[^\s()\[\]{}<>|+]+/
+WEIGHT.2: /\/\d*\.?\d+\//
+WORDS: /[^\s()\[\]{}<>|+]+( +(?![^\s()\[\]{}<>|+]+\s*\+)[^\s()\[\]{}<>|+]+)*/
 SLOT: /\{[^{}]+\}/
 RULE: /<[^<>]+>/
 %ignore /\s+/
@@ -32,28 +35,49 @@ def _parser() -> Lark:
     return Lark(_SYNTAX, start="choice", parser="lalr")
 
 
-def parse_phrase(phrase: Text, slot: Lookup, rule: Lookup) -> Expression:
-    def build(tree: Tree[Token], depth: int) -> Expression:
-        if depth > 3 * MAX_NESTING:
-            raise UserError(f"brackets are nested more than {MAX_NESTING} deep")
-        first = tree.children[0]
-        if isinstance(first, Token):
-            name = Text(first[1:-1].strip(), phrase.place)
-            return spoken(first) if tree.data == "words" else lookups[tree.data](name)
-        items = [build(child, depth + 1) for child in tree.children if isinstance(child, Tree)]
-        if tree.data == "optional":
-            return optional(items[0])
-        if tree.data == "repeat":
-            return Repeat(items[0], 1, None)
-        return choice(items) if tree.data == "choice" else sequence(items)
+class _Builder:
+    def __init__(self, phrase: Text, slot: Lookup, rule: Lookup) -> None:
+        self._place = phrase.place
+        self._lookups = {"slot": slot, "rule": rule}
 
-    lookups = {"slot": slot, "rule": rule}
+    def alternatives(self, tree: Any, depth: int) -> list[Weighted]:
+        if depth > MAX_NESTING:
+            raise UserError(f"brackets are nested more than {MAX_NESTING} deep")
+        found = []
+        for items in (child.children for child in tree.children):
+            weight = float(items.pop(0)[1:-1]) if isinstance(items[0], Token) else 1.0
+            found.append((sequence(self._item(item, depth + 1) for item in items), weight))
+        return found
+
+    def _item(self, tree: Any, depth: int) -> Expression:
+        inner = tree.children[0]
+        match tree.data:
+            case "words":
+                return spoken(inner)
+            case "choice":
+                return weighted(self.alternatives(tree, depth))
+            case "optional":
+                return optional(self._item(inner, depth))
+            case "repeat":
+                return Repeat(self._item(inner, depth), 1, None)
+        return self._lookups[tree.data](Text(inner[1:-1].strip(), self._place))
+
+
+def parse_phrases(phrases: Iterable[Text], slot: Lookup, rule: Lookup) -> Expression:
+    return weighted(option for phrase in phrases for option in alternatives(phrase, slot, rule))
+
+
+def parse_phrase(phrase: Text, slot: Lookup, rule: Lookup) -> Expression:
+    return parse_phrases([phrase], slot, rule)
+
+
+def alternatives(phrase: Text, slot: Lookup, rule: Lookup) -> list[Weighted]:
     try:
-        if not re.search(r"\w", phrase):
+        if not re.search(r"[^\W_]", phrase):
             raise UserError("a phrase has no words")
-        if not re.search(r"[()\[\]{}<>|+]", phrase):
-            return spoken(phrase)  # most entries of a long list, and far quicker
-        return build(_parser().parse(phrase), 0)
+        if not re.search(r"[()\[\]{}<>|+/]", phrase):
+            return [(spoken(phrase), 1.0)]  # most entries of a long list, and far quicker
+        return _Builder(phrase, slot, rule).alternatives(_parser().parse(phrase), 0)
     except UnexpectedInput as error:
         raise phrase.error(f"{_mistake(phrase, error)} in {phrase!r}") from None
     except SourceError:

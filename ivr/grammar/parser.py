@@ -1,100 +1,121 @@
 """Matches words against a tree, and gives their meanings."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ivr.grammar.expression import (
+    GARBAGE_COST,
+    NEGATIONS,
     Choice,
     Expression,
+    Garbage,
     Match,
     Repeat,
     Rule,
     Said,
     Sequence,
+    Series,
+    Value,
     Word,
 )
 from ivr.grammar.words import Words
 
 MAX_WORDS = 100
-_MAX_PARSES = 8  # kept for each span, so that ambiguity cannot explode
-_INDEXED_CHOICE = 8
+_MAX_PARSES = 6  # kept for each span, so that ambiguity cannot explode
+_INDEXED_CHOICE = 4
 
 
 class Parse(NamedTuple):
     end: int
+    cost: float = 0.0
     parts: tuple[Said, ...] = ()
 
 
 class Parser:
-    """Top down, with a chart. Earlier alternatives win."""
+    """Top down, with a chart. Cheaper parses come first, and then earlier alternatives."""
 
     def __init__(self, root: Expression) -> None:
         self._root = root
         self._indexes: dict[Choice, dict[str | None, list[int]]] = {}
-        self._firsts: dict[Expression, frozenset[str | None]] = {}
 
     def parse(self, words: Words) -> list[Parse]:
-        if len(words) > MAX_WORDS:
-            return []
-        return [p for p in _Chart(self, words).parses(self._root, 0) if p.end == len(words)]
+        return self.spans(words, 0).get(len(words), [])
 
-    def candidates(self, node: Choice, word: str | None) -> list[int]:
+    def spans(self, words: Words, start: int) -> dict[int, list[Parse]]:
+        """The parses that begin at `start`, by where they end."""
+        found: dict[int, list[Parse]] = {}
+        if len(words) <= MAX_WORDS:
+            with suppress(RecursionError):  # a recursive rule, gone round too often
+                for parse in _Chart(self, words).parses(self._root, start):
+                    found.setdefault(parse.end, []).append(parse)
+        return found
+
+    def candidates(self, node: Choice, word: str | None) -> Iterable[int]:
         """Those alternatives that may start with `word`, found by index in a long list."""
         if len(node.items) < _INDEXED_CHOICE:
-            return list(range(len(node.items)))
+            return range(len(node.items))
+        index = self._index(node)
+        return sorted({*index.get(word, ()), *index.get(None, ())})
+
+    def _index(self, node: Choice) -> dict[str | None, list[int]]:
         if node not in self._indexes:
             index: dict[str | None, list[int]] = {}
             for position, item in enumerate(node.items):
                 for first in self._first(item):
                     index.setdefault(first, []).append(position)
             self._indexes[node] = index
-        return sorted({*self._indexes[node].get(word, ()), *self._indexes[node].get(None, ())})
+        return self._indexes[node]
 
-    def _first(self, node: Expression) -> frozenset[str | None]:
+    def _first(self, node: Expression) -> Iterable[str | None]:
         """The words that `node` may start with. None stands for "cannot tell"."""
         match node:
             case Word(text):
-                return frozenset([text])
-            case Sequence(items) if items:
-                return self._first(items[0])
-            case Rule(_, body):
-                return self._first(body)
-            case Choice(items):
-                if node not in self._firsts:
-                    self._firsts[node] = frozenset().union(*map(self._first, items))
-                return self._firsts[node]
-        return frozenset([None])
+                return [text]
+            case Sequence([item, *_]) | Series(item) | Rule(body=item, recursive=False):
+                return self._first(item)
+            case Choice():
+                return self._index(node)
+        return [None]
 
 
 class _Chart:
     def __init__(self, parser: Parser, words: Words) -> None:
         self._parser = parser
         self._words = words
-        self._found: dict[tuple[Expression, int], list[Parse]] = {}
+        self._found: list[dict[Expression, list[Parse]]] = [{} for _ in range(len(words) + 1)]
 
     def parses(self, node: Expression, start: int) -> list[Parse]:
         word = self._words[start] if start < len(self._words) else None
         if isinstance(node, Word):
             return [Parse(start + 1)] if word == node.text else []
-        if (node, start) not in self._found:
+        if isinstance(node, Garbage):
+            return [Parse(start + 1, GARBAGE_COST)] if word and word not in NEGATIONS else []
+        if node not in self._found[start]:
             match node:
                 case Sequence(items):
                     found = [Parse(start)]
                     for item in items:
                         found = found and self._extend(found, item)
                 case Choice(items):
-                    picked = self._parser.candidates(node, word)
-                    found = [parse for i in picked for parse in self.parses(items[i], start)]
+                    found = [
+                        Parse(end, cost + node.cost(index), parts)
+                        for index in self._parser.candidates(node, word)
+                        for end, cost, parts in self.parses(items[index], start)
+                    ]
                 case Repeat():
                     found = self._repeat(node, start)
+                case Series():
+                    found = self._series(node, start)
                 case Rule():
-                    found = self._rule(node, start)
-            self._found[node, start] = _thin(found)
-        return self._found[node, start]
+                    found = self._grow(node, start) if node.recursive else self._rule(node, start)
+            self._found[start][node] = _thin(found)
+        return self._found[start][node]
 
     def _extend(self, sofar: list[Parse], node: Expression) -> list[Parse]:
         return _thin(
             [
-                Parse(more.end, parse.parts + more.parts)
+                Parse(more.end, parse.cost + more.cost, parse.parts + more.parts)
                 for parse in sofar
                 for more in self.parses(node, parse.end)
             ]
@@ -111,24 +132,47 @@ class _Chart:
                 break
         return found
 
+    def _series(self, node: Series, start: int) -> list[Parse]:
+        found, latest = [], self.parses(node.item, start)
+        while latest:
+            found += latest
+            latest = self._extend(self._extend(latest, node.between), node.item)
+        return found
+
     def _rule(self, node: Rule, start: int) -> list[Parse]:
         inner = self.parses(node.body, start)
         if node.meaning is None:
             return inner
         found = []
-        for end, parts in inner:
+        for end, cost, parts in inner:
             value = node.meaning(Match(self._words[start:end], parts))
             if value is not None:
-                found.append(Parse(end, (Said(node.name, value, start, end),)))
+                found.append(Parse(end, cost, (Said(node.name, value, start, end, parts),)))
         return found
+
+    def _grow(self, node: Rule, start: int) -> list[Parse]:
+        """Left recursion: parses again with what is known so far, until nothing longer is found."""
+        known = self._found[start]
+        found: list[Parse] = []
+        while True:
+            self._found[start] = {**known, node: found}
+            longer = _thin(self._rule(node, start))
+            if {parse.end for parse in longer} <= {parse.end for parse in found}:
+                self._found[start] = known
+                return found
+            found = _thin(found + longer)
+
+
+def _gist(parse: Parse) -> list[tuple[str, Value]]:
+    return [(part.name, part.value) for part in parse.parts]
 
 
 def _thin(parses: list[Parse]) -> list[Parse]:
     if len(parses) < 2:
         return parses
     by_end: dict[int, list[Parse]] = {}
-    for parse in parses:
+    for parse in sorted(parses, key=lambda parse: parse.cost):
         kept = by_end.setdefault(parse.end, [])
-        if len(kept) < _MAX_PARSES and parse not in kept:
+        if len(kept) < _MAX_PARSES and all(_gist(parse) != _gist(other) for other in kept):
             kept.append(parse)
     return [parse for kept in by_end.values() for parse in kept]

@@ -3,14 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from math import exp
+from typing import NamedTuple
 
 from ivr.grammar.automaton import Automaton
-from ivr.grammar.expression import NOTHING, Expression, Value
+from ivr.grammar.expression import NOTHING, Expression, Said, Value
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.parser import Parser
-from ivr.grammar.words import Words, readings
+from ivr.grammar.unscripted import FILLERS, unscripted
+from ivr.grammar.words import Words, readings, spelled_out
 
 _LOOKAHEAD_STEPS = 300
+_RANK_COST = 1.0  # so that of equal meanings the first is clearly ahead
+
+
+class Sense(NamedTuple):
+    """One meaning of a sentence."""
+
+    said: Said
+    cost: float
+    share: float  # of the sentence's probability
 
 
 class Language:
@@ -18,26 +30,30 @@ class Language:
 
     def __init__(self, root: Expression) -> None:
         self.root = root
-        self._parser = Parser(root)
+        self.parser = Parser(root)
         self.is_final = lru_cache(maxsize=256)(self._is_final)
 
     @cached_property
     def automaton(self) -> Automaton:
         return Automaton(self.root)
 
+    def senses(self, words: Words) -> list[Sense]:
+        """The distinct meanings of `words`, the likeliest first."""
+        found: list[tuple[Said, float]] = []
+        for parse in self.parser.parse(words):
+            if all(parse.parts[-1].value != said.value for said, _ in found):
+                found.append((parse.parts[-1], parse.cost + _RANK_COST * len(found)))
+        weights = [exp(found[0][1] - cost) for _, cost in found]
+        return [Sense(*pair, w / sum(weights)) for pair, w in zip(found, weights, strict=True)]
+
     def values(self, words: Words) -> list[Value]:
-        """The distinct meanings of `words`, the preferred one first."""
-        found: list[Value] = []
-        for parse in self._parser.parse(words):
-            if parse.parts[-1].value not in found:
-                found.append(parse.parts[-1].value)
-        return found
+        return [sense.said.value for sense in self.senses(words)]
 
     def _is_final(self, words: Words) -> bool:
         """Whether nothing that could still be said would change the meaning."""
-        longer = self.automaton.extensions(words, _LOOKAHEAD_STEPS)
         meaning = self.values(words)[:1]
-        return longer is not None and all(self.values(more)[:1] == meaning for more in longer)
+        longer = list(self.automaton.extensions(words, _LOOKAHEAD_STEPS))
+        return None not in longer and all(self.values(m)[:1] == meaning for m in longer if m)
 
 
 @dataclass(eq=False, repr=False)
@@ -58,6 +74,27 @@ class Rules:
     def keyed(self) -> Language:
         return Language(self.keys)
 
+    @cached_property
+    def heard(self) -> Language:
+        """`spoken`, with all that callers say around an answer."""
+        return Language(unscripted(self.speech, self.spoken.automaton.openers))
+
+    @cached_property
+    def fillers(self) -> frozenset[str]:
+        return frozenset(FILLERS).difference(self.spoken.automaton.vocabulary)
+
+    def senses(self, text: str) -> list[Sense]:
+        """The meanings of typed text, by the reading of it that fits best."""
+        if not self.spoken.automaton.has_sentences:
+            return self.keyed.senses(tuple("".join(text.split())))
+        best: list[Sense] = []
+        for words in dict.fromkeys([spelled_out(text), *readings(text)]):
+            senses = self.heard.senses(tuple(word for word in words if word not in self.fillers))
+            if senses and not (best and best[0].cost <= senses[0].cost):
+                best = senses
+                if not best[0].cost:
+                    break
+        return best
+
     def parse(self, text: str) -> list[Value]:
-        """The meanings of typed text, by the first reading of it that has any."""
-        return next(filter(None, map(self.spoken.values, readings(text))), [])
+        return [sense.said.value for sense in self.senses(text)]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice, product
 
 from num2words import num2words
@@ -14,38 +15,87 @@ Words = tuple[str, ...]
 
 DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
-_TOKEN = re.compile(r"\d+(?:st|nd|rd|th)\b|\d{1,3}(?:,\d{3})+\b|\d+|[^\W\d_]+(?:'[^\W\d_]+)*|[&%@]")
+_TOKEN = re.compile(
+    r"\d+(?:st|nd|rd|th)\b|\d{1,3}(?:,\d{3})+\b|\d+|[^\W\d_]+(?:'[^\W\d_]+)*|[&%@]", re.IGNORECASE
+)
 _SIGNS = {"&": "and", "%": "percent", "@": "at"}
-_LATIN = str.maketrans({"’": "'", "ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ı": "i"})  # noqa: RUF001
+_REWRITES = [
+    (re.compile(r"\$(\d[\d,]*)\.(\d\d)\b"), r"\1 dollars \2 cents"),
+    (re.compile(r"\$(\d[\d,]*(?:\.\d+)?)"), r"\1 dollars"),
+    (re.compile(r"(?<![\d.])(\d+)\.(\d+)(?!\.?\d)"), r"\1 point \2"),
+    (re.compile(r"^-(?=\d)"), "minus "),
+]
+_UNACCENTED = str.maketrans(
+    dict(zip("’øØæÆœŒłŁđĐı", "' o O ae Ae oe Oe l L d D i".split(), strict=True))  # noqa: RUF001
+)
+# Callers say either, whichever one was written.
+_SAME = [
+    ("going to", "gonna"),
+    ("want to", "wanna"),
+    ("got to", "gotta"),
+    ("give me", "gimme"),
+    ("let me", "lemme"),
+    ("kind of", "kinda"),
+    ("don't know", "dunno"),
+    ("i would", "i'd"),
+    ("i am", "i'm"),
+    ("it is", "it's"),
+    ("that is", "that's"),
+    ("what is", "what's"),
+    ("do not", "don't"),
+    ("okay", "ok"),
+    ("doctor", "dr"),
+    ("mister", "mr"),
+]
+_VARIANTS = {tuple(form.split()): forms for forms in _SAME for form in forms}
 _MAX_READINGS = 64
 _MAX_CARDINAL_DIGITS = 9
+_MAX_ACRONYM = 4
 
 
 def _tokens(text: str) -> list[str]:
-    plain = text.casefold()
-    if not plain.isascii():
-        decomposed = unicodedata.normalize("NFKD", plain).translate(_LATIN)
-        plain = "".join(c for c in decomposed if not unicodedata.combining(c))
-    return _TOKEN.findall(plain)
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text).translate(_UNACCENTED)
+        text = "".join(c for c in decomposed if not unicodedata.combining(c))
+    if not text.replace(" ", "").isalpha():
+        for pattern, replacement in _REWRITES:
+            text = pattern.sub(replacement, text)
+    return _TOKEN.findall(text)
 
 
-def _number(number: int, form: str) -> list[Words]:
-    spoken = tuple(re.findall(r"[a-z]+", num2words(number, to=form)))
-    return [tuple(word for word in spoken if word != "and"), spoken]
+def number_words(number: int, form: str = "cardinal") -> Words:
+    """`form` may also be `ordinal` or `year`."""
+    return tuple(re.findall(r"[a-z]+", num2words(number, to=form)))
 
 
+def _with_and_without_and(words: Words) -> list[Words]:
+    return [tuple(word for word in words if word != "and"), words]
+
+
+def _spelled(token: str) -> Words:
+    return tuple(DIGIT_NAMES[int(digit)] for digit in token if digit != ",")
+
+
+@lru_cache(maxsize=4096)
 def _ways(token: str) -> list[Words]:
     """The ways to say a token, the likeliest first."""
     if not token[0].isdecimal():
-        return [(_SIGNS.get(token, token),)]
+        word = _SIGNS.get(token, token.casefold())
+        return [(word,), tuple(word)] if token.isupper() and len(token) > 1 else [(word,)]
     digits = "".join(filter(str.isdecimal, token))
-    spelled = tuple(DIGIT_NAMES[int(digit)] for digit in digits)
-    ways = [spelled, tuple("oh" if word == "zero" else word for word in spelled)]
+    ways = [_spelled(digits), tuple("oh" if word == "zero" else word for word in _spelled(digits))]
     if len(digits) <= _MAX_CARDINAL_DIGITS:
+        number = int(digits)
         if token[-1].isalpha():
-            ways = _number(int(digits), "ordinal")
+            ways = _with_and_without_and(number_words(number, "ordinal"))
         elif digits[0] != "0":
-            ways = [*_number(int(digits), "cardinal"), *ways, *_number(int(digits), "year")]
+            ways = [
+                *_with_and_without_and(number_words(number)),
+                number_words(number, "year"),
+                *ways,
+            ]
+        elif len(digits) == 4 and digits[2] != "0":
+            ways.append(ways[1][:2] + number_words(number % 100))  # oh nine thirty
     return list(dict.fromkeys(ways))
 
 
@@ -56,14 +106,35 @@ def readings(text: str) -> Iterator[Words]:
     return islice(mixed, _MAX_READINGS)
 
 
+def spelled_out(text: str) -> Words:
+    """The reading with each numeral digit by digit, and each word in capitals letter by letter."""
+    ways = (_spelled(t) if t.isdecimal() else _ways(t)[-t.isupper()] for t in _tokens(text))
+    return tuple(chain.from_iterable(ways))
+
+
+def written_words(text: str) -> list[list[Words]]:
+    """For each part of a grammar's text, the ways to say it."""
+    tokens, parts = _tokens(text), []
+    while tokens:
+        pair = tuple(map(str.casefold, tokens[:2]))
+        if same := _VARIANTS.get(pair) or _VARIANTS.get(pair := pair[:1]):
+            parts.append([tuple(form.split()) for form in same])
+        elif not tokens[0].casefold().isascii():
+            raise UserError(f"the recognizer hears English; write {tokens[0]!r} in Latin letters")
+        else:
+            parts.append(_ways(tokens[0] if len(tokens[0]) <= _MAX_ACRONYM else pair[0]))
+        del tokens[: len(pair)]
+    return parts
+
+
 def spoken(text: str) -> Expression:
     """Matches `text` however it is read aloud."""
-    tokens = _tokens(text)
-    for token in tokens:
-        if not token.isascii():
-            raise UserError(f"the recognizer hears English; write {token!r} in Latin letters")
-    return sequence(choice(sequence(map(Word, way)) for way in _ways(t)) for t in tokens)
+    return sequence(choice(map(exactly, ways)) for ways in written_words(text))
+
+
+def exactly(words: Words) -> Expression:
+    return sequence(map(Word, words))
 
 
 def keyed(keys: str) -> Expression:
-    return sequence(map(Word, keys))
+    return exactly(tuple(keys))

@@ -15,7 +15,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ivr.errors import UserError
-from ivr.grammar.automaton import FINAL, Automaton
+from ivr.grammar.automaton import ANY_WORD, FINAL, Automaton
+from ivr.grammar.locale import DEFAULT_LOCALE
 from ivr.recognizer.lexicon import spellings
 
 MAX_WORD_STATES = 200_000
@@ -58,7 +59,7 @@ class TokenTrie:
 
 
 def compile_graph(automaton: Automaton, trie: TokenTrie) -> SearchGraph:
-    vocabulary = sorted({word for arcs in automaton.arcs for word, _ in arcs if word})
+    vocabulary = automaton.vocabulary
     grammar = _acceptor(_word_lines(automaton, vocabulary))
     try:
         kaldifst.determinize_star(grammar, max_states=MAX_WORD_STATES)
@@ -89,8 +90,9 @@ def _word_lines(automaton: Automaton, vocabulary: list[str]) -> Iterator[str]:
     labels = {None: 0} | {word: label for label, word in enumerate(vocabulary, start=1)}
     yield f"{len(automaton.arcs)} {automaton.start} 0"  # the first line names the start
     for state, arcs in enumerate(automaton.arcs):
-        for word, target in arcs:
-            yield f"{state} {target} {labels[word]}"
+        for word, target, cost in arcs:
+            if word != ANY_WORD:
+                yield f"{state} {target} {labels[word]} {cost}"
     yield str(FINAL)
 
 
@@ -99,7 +101,7 @@ def _letter_lines(grammar: Any, vocabulary: list[str]) -> Iterator[str]:
     fresh = len(final_cost)
     arcs = zip(*(column.tolist() for column in columns), strict=True)
     for source, target, label, cost in sorted(arcs, key=lambda arc: arc[0] != grammar.start):
-        for spelling, extra in spellings(vocabulary[label - 1]).items():
+        for spelling, extra in spellings(vocabulary[label - 1], DEFAULT_LOCALE.pronouncer).items():
             yield f"{source} {fresh} {_LETTERS[' ']} {cost + extra}"
             for letter in spelling:
                 yield f"{fresh} {fresh + 1} {_LETTERS[letter]}"

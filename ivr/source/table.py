@@ -5,11 +5,14 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from ivr.errors import Place, Problem, SourceError
-from ivr.source.text import Text, read_text
+from ivr.source.text import Text, read_bytes
 
 Row = dict[str, Text]
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Excel writes for English
 _DELIMITERS = ",;\t"
 _HEADER_WITHIN = 20  # rows; a title may stand above it
 
@@ -23,7 +26,7 @@ def read_table(path: Path, *wanted: Sequence[str]) -> list[Row]:
 
     Those columns are keyed as `wanted` spells them, and the others as the file does.
     """
-    text = read_text(path)
+    text = str(from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=9).best() or "")
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         try:
@@ -33,7 +36,7 @@ def read_table(path: Path, *wanted: Sequence[str]) -> list[Row]:
                     return [row for row in rows if any(row.values())]
         except csv.Error as error:
             raise SourceError(Problem(Place(path, reader.line_num), str(error))) from None
-    names = " or ".join(", ".join(map(repr, columns)) for columns in wanted)
+    names = " or ".join(", ".join(map(repr, dict.fromkeys(columns))) for columns in wanted)
     raise SourceError(Problem(Place(path), f"no header row with the columns {names}"))
 
 
@@ -41,7 +44,7 @@ def _header(cells: list[str], wanted: Sequence[Sequence[str]], place: Place) -> 
     keys = [column_key(cell) for cell in cells]
     for columns in wanted:
         spelled = {column_key(column): column for column in columns}
-        if set(spelled) <= set(keys):
+        if spelled.keys() <= set(keys):
             if twice := next((key for key in keys if key and keys.count(key) > 1), None):
                 raise SourceError(Problem(place, f"two columns are named {twice!r}"))
             return [spelled.get(key, cell.strip()) for key, cell in zip(keys, cells, strict=True)]

@@ -1,24 +1,124 @@
+import re
+from datetime import date
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ivr.errors import UserError
-from ivr.grammar.answer import Completeness, match_keys
+from ivr.grammar import builtin
+from ivr.grammar.answer import ACCEPT, SURE, Completeness, match_keys, match_text
 from ivr.grammar.loader import load_grammar
+from ivr.grammar.locale import Locale
+from ivr.grammar.words import number_words
+
+SATURDAY = Locale(today=lambda: date(2027, 1, 2))
+
+# For each grammar, lines of `what was said = its value`. Keys start with #, and - is no match.
+CASES = {
+    "boolean": """
+        yeah that's right = yes | yes please = yes | uh huh = yes | um, correct = yes | #1 = yes
+        no thanks = no | that's not right = no | no that's it thank you = no | absolutely not = no
+        i do not = no | yes, sorry, no = no | #2 = no | perhaps = - | not sure = - | not okay = -
+    """,
+    "digits": """
+        oh one two = 012 | 010 = 010 | double five = 55 | fifty one fifty six = 5156 | 50 1 = 501
+        one eight hundred five five five = 1800555 | four hundred and five = 405 | 405 = 405
+        triple oh twenty = 00020 | it's five five one two, thanks = 5512 | five uh six = 56
+        one two, sorry, one three = 13 | not five = - | two thousand = 2000 | #0100 = 0100
+    """,
+    "digits?length=3": """
+        one two = - | one two three four = - | twenty one = - | oh one two three = -
+        one twenty = 120 | nine, sorry, one two three = 123
+    """,
+    "phone": """
+        (412) 555-0100 = 4125550100
+        area code four one two five five five oh one hundred = 4125550100
+        five five five = - | #4125550100 = 4125550100
+    """,
+    "creditcard": """
+        4111 1111 1111 1111 = 4111111111111111 | 4111 1111 1111 1112 = -
+        378282246310005 = 378282246310005 | #5555555555554444 = 5555555555554444
+        #41111111111114 = -
+    """,
+    "letters": """
+        h o u s e r = HOUSER | HOUSER = HOUSER | b as in boy, o, double t = BOTT | x ray zed = XZ
+        alpha bravo charlie = ABC | b as in banana e = BE | one = - | #217441 = ASG
+    """,
+    "alphanumeric": """
+        w two zero a b = W20AB | W20AB = W20AB | whiskey twenty a for apple = W20A | #9120 = W2
+    """,
+    "number": """
+        forty two = 42 | a hundred and five = 105 | twelve hundred = 1200 | one twenty five = 125
+        two million three hundred thousand and four = 2300004 | 1,250 = 1250 | 1250 = 1250
+        three point one four = 3.14 | 3.05 = 3.05 | minus five = -5 | two and a half = 2.5
+        zero = 0 | four two = 42 | #42 = 42 | #3*5 = 3.5 | hundred hundred = -
+    """,
+    "number?min=1;max=10": "ten = 10 | eleven = - | #0 = -",
+    "currency": """
+        twelve dollars and fifty cents = 12.50 | twelve fifty = 12.50 | $12.50 = 12.50
+        12.5 = 12.50
+        sixty five = 65.00 | a dollar five = 1.05 | ninety nine cents = 0.99 | $1,200.05 = 1200.05
+        two hundred fifty = 250.00 | two fifty dollars = 250.00 | twenty bucks = 20.00
+        a hundred and twenty five dollars = 125.00 | #12*5 = 12.50 | 1.234 = -
+    """,
+    "date": """
+        the third of March = 2027-03-03 | eleven twenty seven fifty seven = 1957-11-27
+        next Tuesday = 2027-01-05 | Saturday = 2027-01-02 | next Saturday = 2027-01-09
+        last Friday = 2027-01-01 | Monday next week = 2027-01-04 | tomorrow = 2027-01-03
+        in two weeks = 2027-01-16 | January first = 2028-01-01 | the first = 2027-02-01
+        February twenty ninth = 2028-02-29 | February 30th = - | 2/29/2023 = -
+        3/4/2020 = 2020-03-04
+        25/12/1960 = 1960-12-25 | 1968-06-18 = 1968-06-18 | 1 11 1960 = 1960-01-11
+        Tuesday, uh, sorry, Wednesday = 2027-01-06 | not Tuesday = -
+        Friday March fifth = 2027-03-05
+        Monday March fifth = - | February 1966 = - | May 20 2001 = 2001-05-20
+        #11271957 = 1957-11-27 | #19571127 = 1957-11-27 | #0303 = 2027-03-03 | #0000 = -
+    """,
+    "date?past=true": """
+        March third = 2026-03-03 | March third twenty eight = 1928-03-03 | tomorrow = -
+        Tuesday = 2026-12-29 | six one twenty seven = 1927-06-01 | #112757 = 1957-11-27
+    """,
+    "date?past=true;year=true": "March third = - | #0303 = - | March 3rd '05 = 2005-03-03",
+    "date?dayfirst=true": """
+        3/4/2020 = 2020-04-03 | the 17th of the 6th 1999 = 1999-06-17 | #03042020 = 2020-04-03
+    """,
+    "time": """
+        two thirty p m = 14:30 | 2:30pm = 14:30 | half past nine = 09:30 | quarter to one = 12:45
+        noon = 12:00 | twelve a m = 00:00 | ten to midnight = 23:50 | 14:00 = 14:00 | 06:15 = 06:15
+        seven in the evening = 19:00 | at three o'clock = 15:00 | nine oh five = 09:05
+        eleven at night = 23:00 | 25:00 = - | #1430 = 14:30 | #230 = 14:30 | #2460 = -
+    """,
+}
 
 
-@pytest.mark.parametrize(
-    ("grammar", "text", "value"),
-    [
-        ("boolean", "yeah that's right", "yes"),
-        ("boolean", "that's not right", "no"),
-        ("boolean", "perhaps", None),
-        ("digits", "oh one two", "012"),
-        ("digits", "010", "010"),
-        ("digits?length=3", "one two", None),
-        ("digits?minlength=2;maxlength=3", "one two three", "123"),
-    ],
-)
-def test_speech(grammar, text, value):
-    assert next(iter(load_grammar(grammar).parse(text)), None) == value
+@pytest.mark.parametrize("name", CASES)
+def test_as_people_say_and_key_it(name):
+    grammars = [builtin.load(name, SATURDAY)]
+    expected = dict(
+        case.strip().split(" = ") for case in re.findall(r"[^|\n]*=[^|\n]*", CASES[name])
+    )
+    found = {}
+    for text in expected:
+        answer = match_keys(grammars, text[1:]) if text[0] == "#" else match_text(grammars, text)
+        found[text] = str(answer.match.value) if answer.match else "-"
+    assert found == expected
+
+
+def test_an_amount_that_could_mean_two_things_is_unsure():
+    first, second = match_text([builtin.load("currency")], "two fifty").nbest
+    assert (first.value, second.value) == ("2.50", "250.00")
+    assert ACCEPT < first.confidence < SURE
+
+
+@given(st.integers(0, 999_999_999))
+def test_every_number_is_read_back(number):
+    assert builtin.load("number").parse(" ".join(number_words(number)))[0] == number
+
+
+@given(st.dates(date(1900, 1, 1), date(2099, 12, 31)), st.sampled_from(["%B %-d, %Y", "%m/%d/%Y"]))
+def test_every_date_is_read_back(day, form):
+    assert builtin.load("date").parse(day.strftime(form))[0] == day.isoformat()
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from ivr.errors import UserError, unknown
-from ivr.grammar.builtin import boolean, digits
+from ivr.grammar.builtin import amounts, boolean, dates, digits, letters, times
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.rules import Rules
 from ivr.source.schema import Schema
 
-_BUILDERS: dict[str, tuple[type[Schema], Callable[[Any], Rules]]] = {
+_BUILDERS: dict[str, tuple[type[Schema], Callable[[Any, Locale], Rules]]] = {
     "boolean": (Schema, boolean.build),
-    "digits": (digits.Lengths, digits.build),
+    "digits": (digits.Lengths, digits.digits),
+    "phone": (digits.PhoneLengths, digits.phone),
+    "creditcard": (Schema, digits.creditcard),
+    "letters": (digits.Lengths, letters.letters),
+    "alphanumeric": (digits.Lengths, letters.alphanumeric),
+    "number": (amounts.Limits, amounts.number),
+    "currency": (amounts.Limits, amounts.currency),
+    "date": (dates.When, dates.build),
+    "time": (Schema, times.build),
 }
 NAMES = tuple(_BUILDERS)
 
@@ -30,7 +38,7 @@ def load(name: str, locale: Locale = DEFAULT_LOCALE) -> Rules:
         if key not in schema.model_fields:
             raise UserError(f"{kind}: {unknown('parameter', key, schema.model_fields)}")
     try:
-        return replace(build(schema.model_validate(given)), kind=kind, locale=locale)
+        return replace(build(schema.model_validate(given), locale), kind=kind, locale=locale)
     except ValidationError as error:
         first = error.errors()[0]
         cause = first.get("ctx", {}).get("error") or first["msg"].replace(

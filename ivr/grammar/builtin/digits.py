@@ -1,11 +1,12 @@
-"""A string of digits."""
+"""Strings of digits: `digits`, `phone` and `creditcard`."""
 
-from typing import Annotated, Self
+from functools import cache
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from ivr.grammar.builtin.wording import wording
-from ivr.grammar.expression import Choice, Repeat, Rule, Word
+from ivr.grammar.builtin.wording import digit_keys, wording
+from ivr.grammar.expression import EMPTY, Expression, Match, Rule, Sequence, optional, weighted
 from ivr.grammar.rules import Rules
 from ivr.source.schema import Schema
 
@@ -32,10 +33,104 @@ class Lengths(Schema):
         return self.length or self.minlength, self.length or self.maxlength
 
 
-def build(lengths: Lengths) -> Rules:
-    spoken = Repeat(wording("digits", "{digit}"), *lengths.bounds)
-    keys = Repeat(Choice(tuple(map(Word, "0123456789"))), *lengths.bounds)
-    return Rules(
-        Rule("digits", spoken, lambda match: "".join(part.value for part in match.parts)),
-        Rule("digits", keys, lambda match: "".join(match.words)),
+class PhoneLengths(Lengths):
+    minlength: Length = 7
+    maxlength: Length = 15  # E.164
+
+
+class Group(NamedTuple):
+    """Words that add `length` characters to a string."""
+
+    words: Expression
+    length: int
+    weight: float = 1.0
+    starts_with_unit: bool = False
+    ends_round: bool = False  # then no unit may follow: "fifty one" is never 501
+
+
+@cache
+def digit_groups() -> tuple[Group, ...]:
+    def group(phrase: str, length: int, weight: float = 0.3) -> Group:
+        unit, round_ = phrase.startswith("{unit}"), phrase.endswith("{round}")
+        return Group(wording("digits", phrase), length, weight, unit, round_)
+
+    return (
+        group("{unit}", 1, 1.0),
+        group("{zero}", 1, 1.0),
+        group("{teen} | {tens} {unit} | {double} {digit}", 2),
+        group("{round}", 2),
+        group("{triple} {digit}", 3),
+        group("{unit} {hundred}", 3),
+        group("{unit} {hundred and} {unit}", 3),
+        group("{unit} hundred [and] ({teen} | {tens} {unit})", 3),
+        group("{unit} hundred [and] {round}", 3),
+        group("{unit} {thousand}", 4),
+        group("({teen} | {tens} {unit}) {hundred}", 4),
     )
+
+
+def string_of(groups: tuple[Group, ...], least: int, most: int, gap: Expression) -> Expression:
+    """Counts in the tree itself, so that the search knows when a string is whole."""
+    rest: dict[tuple[int, bool], Expression] = {}
+    for done in range(most, -1, -1):
+        for after_round in (False, True):
+            more = weighted(
+                (Sequence((g.words, rest[done + g.length, g.ends_round])), g.weight)
+                for g in groups
+                if done + g.length <= most and not (after_round and g.starts_with_unit)
+            )
+            more = Sequence((gap, more)) if done else more
+            whole = EMPTY if done == most else optional(more)
+            rest[done, after_round] = whole if done >= least else more
+    return rest[0, False]
+
+
+def characters(match: Match) -> str:
+    text, times = "", 1
+    for part in match.parts:
+        if part.name in ("double", "triple"):
+            times = int(part.value)
+        else:
+            text += str(part.value) * times + "0" * (part.name == "round")
+            times = 1
+    return text
+
+
+def _string(least: int, most: int) -> Rules:
+    gap = optional(wording("digits", "/0.1/ <separator>"))
+    return Rules(
+        Rule("digits", string_of(digit_groups(), least, most, gap), characters),
+        Rule("digits", digit_keys(least, most), lambda match: "".join(match.words)),
+    )
+
+
+def digits(lengths: Lengths, _: object) -> Rules:
+    return _string(*lengths.bounds)
+
+
+def phone(lengths: PhoneLengths, _: object) -> Rules:
+    number = _string(*lengths.bounds)
+    return Rules(Sequence((wording("digits", "<phone opening>"), number.speech)), number.keys)
+
+
+def creditcard(*_: object) -> Rules:
+    number = _string(13, 19)
+    speech, keys = (Rule("card", tree, _card) for tree in (number.speech, number.keys))
+    return Rules(speech, keys, secret=True)
+
+
+def _card(match: Match) -> str | None:
+    """The issuer fixes the length, so the first 14 digits of a longer number never pass."""
+    number: str = match.parts[0].value
+    if number.startswith(("34", "37")):
+        fits = len(number) == 15
+    elif number.startswith(("30", "36", "38", "39")):
+        fits = len(number) >= 14
+    else:
+        fits = len(number) in (13, 16, 19) if number.startswith("4") else len(number) >= 16
+    return number if fits and passes_luhn(number) else None
+
+
+def passes_luhn(number: str) -> bool:
+    weighed = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(number)))
+    return sum(sum(divmod(value, 10)) for value in weighed) % 10 == 0

@@ -1,0 +1,61 @@
+"""`number` and `currency`."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+from ivr.grammar.builtin.wording import digit_keys, wording
+from ivr.grammar.expression import Match, Rule, Sequence, Value, Word, optional
+from ivr.grammar.rules import Rules
+from ivr.source.schema import Schema
+
+_MAX_DIGITS = 9
+
+
+class Limits(Schema):
+    min: Decimal | None = None
+    max: Decimal | None = None
+
+    def allow(self, amount: Decimal) -> bool:
+        return (self.min is None or amount >= self.min) and (self.max is None or amount <= self.max)
+
+
+def _said_amount(match: Match) -> Decimal:
+    total, group, sign, written = Decimal(0), Decimal(0), 1, ""
+    for name, value, *_ in match.parts:
+        if name in ("digit", "point", "half") or (name == "pair" and written):
+            written += f"{value:02}" if name == "pair" else value
+        elif name == "minus":
+            sign = -1
+        elif name == "hundred":
+            group *= 100
+        elif name in ("thousand", "million"):
+            total, group = total + group * int(value), Decimal(0)
+        elif name.endswith("cents"):
+            group += Decimal(value) / 100
+        else:
+            group += int(value) * (100 if name == "in hundreds" else 1)
+    return sign * (total + group + Decimal(f"0{written}"))
+
+
+def _keyed_amount(match: Match) -> Decimal:
+    return Decimal("".join(match.words).replace("*", "."))
+
+
+def _amount(rule: str, places: int, limits: Limits, form: Callable[[Decimal], Value]) -> Rules:
+    def checked(read: Callable[[Match], Decimal]) -> Callable[[Match], Value]:
+        return lambda match: form(amount) if limits.allow(amount := read(match)) else None
+
+    fraction = Sequence((Word("*"), digit_keys(1, places)))  # the star is the point, as in VoiceXML
+    keys = Sequence((digit_keys(1, _MAX_DIGITS), optional(fraction)))
+    return Rules(
+        Rule(rule, wording("amounts", f"<{rule}>"), checked(_said_amount)),
+        Rule(rule, keys, checked(_keyed_amount)),
+    )
+
+
+def number(limits: Limits, _: object) -> Rules:
+    return _amount("number", 6, limits, lambda n: int(n) if n == int(n) else float(n))
+
+
+def currency(limits: Limits, _: object) -> Rules:
+    return _amount("money", 2, limits, lambda n: f"{n:.2f}" if n == round(n, 2) else None)
