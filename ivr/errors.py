@@ -37,7 +37,13 @@ class SourceError(UserError):
         super().__init__("\n".join(map(str, self.problems)))
 
 
+def likeliest(name: str, known: Iterable[str]) -> str | None:
+    spellings = {other.lower(): other for other in known}
+    close = get_close_matches(name.lower(), spellings, n=1)
+    return spellings[close[0]] if close else None
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not among `known`, with the likeliest one meant."""
-    close = get_close_matches(name.lower(), list(known), n=1)
-    return f"unknown {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+    meant = likeliest(name, known)
+    return f"unknown {kind} {name!r}" + (f"; did you mean {meant!r}?" if meant else "")

@@ -33,7 +33,7 @@ BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n
     ("text", "message"),
     [
         ("# nothing", "a.yaml:1:1: the file is empty"),
-        ("a: 1\na: 2", "a.yaml:2:1: 'a' appears twice"),
+        ("a: 1\na: 2", "a.yaml:2:1: 'a' appears twice; the first is on line 1"),
         ("a: 1\n---\nb: 2", "a.yaml:3:1: a second document; remove the '---' above"),
         ("a: &x [*x]", "a.yaml:1:8: no anchor &x comes before this"),
         ("[" * 99 + "]" * 99, "a.yaml:1:42: nested more than 40 levels deep"),

@@ -1,183 +1,266 @@
-"""Checks a dialog file, and compiles it to a `transitions` machine."""
+"""Checks a dialog file and its shared flows, and compiles each to a `transitions` machine."""
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from transitions import Machine
 
-from ivr.dialog import schema, stock
-from ivr.dialog.model import Dialog, Question, Step, route_key
-from ivr.dialog.prompts import Part, Recording, Script, Template
-from ivr.errors import unknown
+from ivr.dialog import checks, graph, menus, schema, stock, tasks
+from ivr.dialog.model import (
+    Dialog,
+    End,
+    Flowchart,
+    Outcome,
+    Question,
+    Return,
+    Step,
+    Task,
+    route_key,
+)
+from ivr.dialog.prompts import Respeller
+from ivr.dialog.questions import Questions
+from ivr.dialog.scope import Library, Scope
+from ivr.dialog.templates import Condition, Template
+from ivr.errors import UserError, unknown
 from ivr.grammar import builtin
-from ivr.grammar.answer import Grammar
-from ivr.grammar.choices import Option, menu
-from ivr.grammar.rules import Rules
-from ivr.source.document import Node
-from ivr.source.problems import Problems
-from ivr.source.schema import validate
+from ivr.source.schema import salvage
 from ivr.source.text import Text
 
-_REASONS = ("no_input", "no_match", "busy", "no_answer", "timeout", "else")
-_URI = re.compile(r"(sip|tel):[^\s<>\"]+", re.ASCII)
+MAX_DEPTH = 10  # of flows within flows
+
+REASONS = (
+    *("no_input", "no_match", "max_visits", "empty", "recognizer"),
+    *("busy", "no_answer", "not_allowed", "not_saved"),
+    *("timeout", "unreachable", "too_large", "bad_response", "bad_request", "else"),
+)
 
 
-def compile_dialog(
-    document: Node, load_grammar: Callable[[str], Grammar], find_audio: Callable[[str], Path]
-) -> Dialog:
+def compile_dialog(path: Path, library: Library) -> Dialog:
     """Raises a `SourceError` with every mistake found."""
-    return _Compiler(validate(schema.DialogFile, document), load_grammar, find_audio).dialog()
+    scope, locale = Scope(library), library.locale
+    main = _Flows(scope).load(path).flowchart
+    scope.check_variables()
+    scope.problems.raise_any()
+    scope.graph.start = main.start
+    commands = menus.commands(locale)
+    return Dialog(
+        path.stem,
+        main,
+        commands,
+        locale,
+        tuple({**scope.grammars, commands.grammar: None, builtin.load("boolean", locale): None}),
+        tuple(map(Respeller(locale.pronunciations), (*stock.ALL, *scope.parts))),
+        frozenset(scope.secret_names),
+        scope.graph,
+        tuple(sorted(scope.problems.warnings)),
+    )
 
 
-class _Compiler:
-    def __init__(
-        self,
-        file: schema.DialogFile,
-        load_grammar: Callable[[str], Grammar],
-        find_audio: Callable[[str], Path],
-    ) -> None:
-        self._file = file
-        self._load_grammar = load_grammar
-        self._find_audio = find_audio
-        self._problems = Problems()
-        self._parts: list[Part] = list(stock.ALL)
-        self._variables = {"call", *(state.save for state in file.states.values() if state.save)}
+class _Flows:
+    """Compiles each file once, however often it is used."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._files: dict[Path, _File] = {}
+        self._open: list[Path] = []
+
+    def load(self, path: Path) -> "_File":
+        key = path.resolve()
+        if key in self._open:
+            raise UserError(f"{path.name} contains itself")
+        if len(self._open) > MAX_DEPTH:
+            raise UserError(f"shared flows are nested more than {MAX_DEPTH} deep")
+        if key not in self._files:
+            if any(other.stem == key.stem for other in (*self._files, *self._open)):
+                raise UserError(f"another file of this dialog is also named {key.stem!r}")
+            prefix = f"{path.stem}/" if self._open else ""
+            self._open.append(key)
+            try:
+                self._files[key] = _File(self, path, prefix)
+            finally:
+                self._open.pop()
+        return self._files[key]
+
+
+class _File:
+    def __init__(self, flows: _Flows, path: Path, prefix: str) -> None:
+        self._flows, self._prefix = flows, prefix
+        scope = self._scope = flows.scope
+        self._problems = scope.problems
+        document = scope.library.document(path, scope.problems)
+        written = _section(document, "states")
+        self._names = list(written)
+        self._destinations = {**scope.library.destinations}
+        declared = set(_section(document, "destinations"))
+        file = self._file = salvage(schema.DialogFile, document, scope.problems)
+        self._destinations |= file.destinations
+        self._cut_destinations = declared - set(file.destinations)
+        self._damaged = {name for name, node in written.items() if getattr(node, "damaged", False)}
+        self._known = {*self._names, *file.states}
+        self._edges: list[graph.Edge] = []
+        self._waiting: set[str] = set()
+        self._sound = True  # with a way missing, a state may only seem out of reach
+        self._questions = Questions(scope, {entry.key or "" for entry in file.always})
         # With no model of its own, one machine serves every call.
-        self._machine = Machine(None, list(file.states), initial=None, auto_transitions=False)
+        self._machine = Machine(None, list(self._known), initial=None, auto_transitions=False)
+        self.results = [state.result for state in file.states.values() if state.result]
+        self.flowchart = self._compile(path.stem, whole=not getattr(document, "damaged", False))
 
-    def dialog(self) -> Dialog:
-        file = self._file
+    @property
+    def waits(self) -> bool:
+        return bool(self._waiting)
+
+    def _compile(self, name: str, *, whole: bool) -> Flowchart:
+        file, scope = self._file, self._scope
         start = file.start or next(iter(file.states))
-        self._check_state(start)
-        for name, uri in file.destinations.items():
-            if not _URI.fullmatch(uri):
-                self._problems.add(uri, f"{name}: expected an address such as sip:100@pbx.example")
-        always = self._menu(file.always)
-        for choice in file.always:
-            if not choice.goto:
-                self._problems.add(choice.name, "an entry of `always` needs a goto")
+        for target in (start, *(entry.goto for entry in file.always if entry.goto)):
+            self._problems.check_name("state", target, self._known)
+        self._check_failures(file.defaults)
+        always = menus.compile_always(scope, file.always)
         steps = {str(name): self._step(name, state) for name, state in file.states.items()}
-        self._problems.raise_any()
-
-        asked = (g for step in steps.values() if step.question for g in step.question.grammars)
-        grammars = dict.fromkeys([*asked, always, builtin.load("boolean")])
-        parts = dict.fromkeys(self._parts)
-        return Dialog(
-            start.place.path.stem,
-            self._machine,
-            str(start),
-            steps,
-            always,
-            tuple(grammars),
-            tuple(parts),
-        )
+        checks.check_loops(self._problems, file.states, self._edges, self._waiting)
+        if whole and self._sound and start in self._known:
+            checks.check_reach(self._problems, list(file.states), start, self._edges)
+        scope.graph.edges += [
+            replace(edge, source=self._prefix + edge.source, target=self._prefix + edge.target)
+            for edge in self._edges
+        ]
+        defaults = scope.settings(file.defaults, every=not self._prefix)
+        return Flowchart(name, self._prefix, self._machine, str(start), steps, defaults, always)
 
     def _step(self, name: Text, state: schema.State) -> Step:
-        if mistake := _shape_mistake(state):
-            self._problems.add(name, f"state {name!r} {mistake}")
-        self._route("done", name, {**_gotos(state.choices or []), **state.goto})
-        self._route("always", name, _gotos(self._file.always) if state.ask else {})
-        failed = dict(state.failed)
-        if "else" not in failed:
-            # The state that catches everyone's failures would otherwise retry itself for ever.
-            inherited = {k: to for k, to in self._file.defaults.failed.items() if to != name}
-            failed = inherited | failed
-        for reason in failed:
-            if reason not in _REASONS and not re.fullmatch(r"[3-6]\d\d", reason):
-                self._problems.add(reason, unknown("failure", reason, _REASONS))
-        self._route("failed", name, failed)
+        scope = self._scope
+        if name not in self._damaged:
+            if mistake := checks.shape_mistake(state):
+                self._problems.add(name, f"state {name!r} {mistake}")
+                self._sound = False
+            checks.check_routes(self._problems, state)
+        if state.verb in ("ask", "form", "record"):
+            self._waiting.add(name)
+        spoken = [*(state.say or ()), *(state.ask[0] if state.ask else ())]
+        says = " ".join(part.text or f"[{part.digits or part.audio}]" for part in spoken)
+        full_name = self._prefix + name
+        scope.graph.states[full_name] = graph.State(full_name, state.verb, name.place, says)
+        task = self._task(name, state)
+        secret = state.secret or getattr(task, "secret", False)
+        saved = [state.save] if state.save else list(state.fields or ())
+        scope.variables.update(saved, state.assign)
+        scope.secret_names.update([*saved, *(state.fields or ())] if secret else ())
+        for path in state.forget:
+            scope.use(Text(path.partition(".")[0], path.place))
+        self._route(name, state)
         return Step(
-            self._script(state.say or []),
-            self._question(state, state.ask) if state.ask else None,
-            self._destination(state.transfer) if state.transfer else None,
-            state.hangup,
+            tuple(map(str, state.forget)),
+            scope.data(state.assign),
+            scope.script(state.say),
+            task,
+            state.save and str(state.save),
+            secret,
+            scope.settings(state),
         )
 
-    def _route(self, trigger: str, source: str, routes: dict[Text, Text]) -> None:
-        # The machine tries transitions in order: status codes, then names, then `else`.
-        for key in sorted(routes, key=lambda key: (key == "else", not key.isdecimal())):
-            self._check_state(routes[key])
-            condition = None if key == "else" else _among(route_key(key))
-            self._machine.add_transition(trigger, source, str(routes[key]), condition)
+    def _task(self, name: Text, state: schema.State) -> "Task | None":
+        scope = self._scope
+        if state.fields:
+            return self._questions.form(state, state.fields)
+        if state.asks:
+            return self._question(state)
+        if state.http:
+            return tasks.backend(scope, state.http)
+        if state.record:
+            return tasks.voicemail(scope, state.record)
+        if state.transfer and state.transfer.to not in self._cut_destinations:
+            return tasks.referral(scope, state.transfer, self._destinations)
+        if state.dialog:
+            with self._problems.gather(state.dialog):
+                return self._shared_flow(name, state, scope.library.dialog(state.dialog))
+        if state.result:
+            return Return(scope.template(state.result))
+        return End() if state.hangup else None
 
-    def _check_state(self, name: Text) -> None:
-        if name not in self._file.states:
-            self._problems.add(name, unknown("state", name, self._file.states))
+    def _question(self, state: schema.State) -> Question:
+        question = self._questions.question(state)
+        loaded = len(question.grammars) == bool(state.listed) + bool(state.grammar)
+        if loaded and question.grammars and not question.data_menu:
+            values = [route.value for route in state.goto if route.value]
+            checks.check_values(self._problems, values, question.grammars)
+            checks.check_coverage(self._problems, state, question.grammars)
+        return question
 
-    def _destination(self, name: Text) -> str:
-        if name not in self._file.destinations:
-            self._problems.add(name, unknown("destination", name, self._file.destinations))
-        return str(self._file.destinations.get(name))
+    def _shared_flow(self, name: Text, state: schema.State, path: Path) -> Flowchart:
+        flow = self._flows.load(path)
+        chart = flow.flowchart
+        if flow.waits:
+            self._waiting.add(name)
+        entry = graph.Edge(self._prefix + name, chart.prefix + chart.start, "dialog")
+        self._scope.graph.edges.append(entry)
+        checks.check_results(self._problems, name, state, flow.results)
+        return chart
 
-    def _question(self, state: schema.State, prompts: list[schema.Prompt]) -> Question:
-        defaults = self._file.defaults
-        grammars: list[Grammar] = [self._menu(state.choices)] if state.choices else []
-        if state.grammar:
-            with self._problems.gather(state.grammar):
-                grammars.append(self._load_grammar(state.grammar))
-        scripts = [self._script(prompt) for prompt in prompts]
-        tries = range(state.setting("tries", defaults))
-        return Question(
-            tuple(scripts[min(attempt, len(scripts) - 1)] for attempt in tries),
-            tuple(grammars),
-            state.save,
-            state.setting("confirm", defaults),
-            state.setting("no_input_timeout", defaults),
-            state.setting("key_timeout", defaults),
-            state.setting("barge_in", defaults),
-        )
+    def _route(self, name: Text, state: schema.State) -> None:
+        for choice in state.listed:
+            if choice.goto:
+                self._link("done", name, choice.goto, choice.name)
+        # The machine tries transitions in order, so the one for all else goes last.
+        for route in sorted(state.goto, key=lambda route: not (route.value or route.condition)):
+            source = route.condition
+            condition = self._scope.template(source, "value", make=Condition) if source else None
+            self._link("done", name, route.goto, route.value, condition, route.condition)
+        if name in self._waiting and not state.record:
+            for entry in self._file.always:
+                if entry.goto and entry.goto in self._known:
+                    self._link("always", name, entry.goto, entry.name)
+        self._check_failures(state)
+        failed = dict(state.failed)
+        may_fail = state.verb not in ("pass", "return", "hangup") or state.max_visits
+        if "else" not in failed and (may_fail or self._file.defaults.max_visits):
+            # The state that catches everyone's failures would otherwise retry itself for ever.
+            failed |= {
+                k: to
+                for k, to in self._file.defaults.failed.items()
+                if to != name and k not in failed
+            }
+        for reason in sorted(
+            failed, key=lambda r: (r == "else", r not in state.failed, not r.isdecimal())
+        ):
+            if failed[reason] in self._known:
+                self._link("failed", name, failed[reason], None if reason == "else" else reason)
 
-    def _menu(self, choices: list[schema.Choice]) -> Rules:
-        options: list[Option] = []
-        for choice in choices:
-            option = Option(str(choice.name), choice.phrases, choice.key)
-            if choice.key and any(other.key == choice.key for other in options):
-                self._problems.add(choice.key, f"two choices have the key {choice.key}")
-            if any(route_key(other.value) == route_key(option.value) for other in options):
-                self._problems.add(choice.name, f"two choices have the value {choice.name!r}")
-            with self._problems.gather(choice.name):
-                menu([option])
-                options.append(option)
-        return menu(options)
+    def _check_failures(self, settings: schema.Settings) -> None:
+        for reason, target in settings.failed.items():
+            self._problems.check_name("state", target, self._known)
+            if reason not in REASONS and not re.fullmatch(r"[3-6]\d\d|[345]xx", reason):
+                self._problems.add(reason, unknown("failure", reason, REASONS))
 
-    def _script(self, prompt: schema.Prompt) -> Script:
-        script: list[Template | Recording] = []
-        for part in prompt:
-            if part.audio:
-                with self._problems.gather(part.audio):
-                    recording = Recording(self._find_audio(part.audio))
-                    script.append(recording)
-                    self._parts.append(recording)
-            elif part.text:
-                with self._problems.gather(part.text):
-                    template = Template(part.text)
-                    for name in template.variables - self._variables:
-                        self._problems.add(part.text, unknown("variable", name, self._variables))
-                    script.append(template)
-                    self._parts += template.fixed
-        return tuple(script)
-
-
-def _among(key: str) -> Callable[[tuple[str, ...]], bool]:
-    return lambda outcome: key in outcome
-
-
-def _gotos(choices: list[schema.Choice]) -> dict[Text, Text]:
-    return {choice.name: choice.goto for choice in choices if choice.goto}
+    def _link(
+        self,
+        trigger: str,
+        source: Text,
+        target: Text,
+        key: Text | None,
+        condition: Template | None = None,
+        label: str | None = None,
+    ) -> None:
+        if not self._problems.check_name("state", target, self._known):
+            self._sound = False
+        else:
+            self._machine.add_transition(trigger, str(source), str(target), _test(key, condition))
+            kind = "goto" if trigger == "done" else trigger
+            self._edges.append(graph.Edge(str(source), str(target), kind, str(key or label or "")))
 
 
-def _shape_mistake(state: schema.State) -> str | None:
-    doing = [verb for verb in ("ask", "transfer", "hangup") if getattr(state, verb)]
-    if len(doing) > 1:
-        return f"has both {doing[0]} and {doing[1]}; a state does one thing"
-    if state.ask and not (state.grammar or state.choices):
-        return "asks, but has no grammar or choices"
-    if not state.ask and (extra := state.model_fields_set & {"grammar", "choices", "save"}):
-        return f"has {min(extra)}, but does not ask"
-    if state.transfer or state.hangup:
-        return f"ends the call with {doing[0]}, so its goto is never taken" if state.goto else None
-    if not state.ask and set(state.goto) - {"else"}:
-        return "has a goto by value, but does not ask"
-    routed = state.choices and not state.grammar and all(c.goto for c in state.choices)
-    return None if state.goto or routed else "leads nowhere; add goto, transfer or hangup"
+def _test(value: str | None, condition: Template | None) -> Callable[[Outcome], bool]:
+    def test(outcome: Outcome) -> bool:
+        if value is not None and route_key(value) not in outcome.keys:
+            return False
+        return condition is None or outcome.holds(condition)
+
+    return test
+
+
+def _section(document: object, name: str) -> dict[Text, object]:
+    """As it was written, before any mistakes are cut out of it."""
+    section = document.get(name) if isinstance(document, dict) else None
+    return dict(section) if isinstance(section, dict) else {}

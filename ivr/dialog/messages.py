@@ -22,6 +22,7 @@ class Listen:
     hears_keys: bool = True
     secret: bool = False  # then neither the answer nor its audio may be kept
     after_error: bool = False  # then keys typed ahead are dropped
+    grammar_name: str = ""  # a built-in's name or a file's absolute path; empty for choices
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Transfer:
     ring_s: float | None = None  # bridges, and rings for this long; otherwise it is a REFER
     caller_id: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    destination: str = ""  # its name in the dialog
 
 
 @dataclass(frozen=True)

@@ -1,45 +1,123 @@
 """A compiled dialog. It is shared by all its calls, and never changes."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
 
 from transitions import Machine
 
-from ivr.dialog.prompts import Part, Script
+from ivr.dialog.errands import Backend, Referral, Voicemail
+from ivr.dialog.graph import Graph
+from ivr.dialog.prompts import Part, Prompt
+from ivr.dialog.scripts import Script
+from ivr.dialog.templates import Template
+from ivr.errors import Problem
 from ivr.grammar.answer import Grammar
 from ivr.grammar.expression import Value
+from ivr.grammar.locale import Locale
 from ivr.grammar.rules import Rules
+
+
+class Keypad(NamedTuple):
+    """What a question falls back to when speech keeps failing."""
+
+    hint: Prompt
+    grammar: Rules | None = None  # for a question that had no keys of its own
+
+
+class DataMenu(NamedTuple):
+    items: Template
+    phrases: tuple[Template, ...]
+    say: Script
 
 
 @dataclass(frozen=True)
 class Question:
-    tries: tuple[Script, ...]  # the prompt of each
+    prompts: tuple[Script, ...]  # one for each try; the last is used again
     grammars: tuple[Grammar, ...]
-    save: str | None
-    confirm: str
-    no_input_timeout_s: float
-    key_timeout_s: float
-    barge_in: bool
+    secret: bool = False
+    titles: Mapping[str, str] = field(default_factory=dict)  # how to say a value, by route key
+    keypad: Keypad | None = None
+    data_menu: DataMenu | None = None
+    offer: Prompt = ()  # the choices of a menu from data, said after the prompt
+    grammar_name: str = ""
+
+
+@dataclass(frozen=True)
+class Form:
+    opening: Question | None  # asked while every field is missing
+    fields: Mapping[str, Question]
+    slots: Mapping[str, Rules]
+    several: Rules  # any of the fields, perhaps as a correction
+    which: Question  # for the field to change
+    secret: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Always:
+    grammar: Rules
+    anywhere: Rules | None = None
+    titles: Mapping[str, str] = field(default_factory=dict)
+    commands: Mapping[str, str] = field(default_factory=dict)  # `repeat` or `back`, by route key
+
+
+class Return(NamedTuple):
+    value: Template
+
+
+class End:
+    """Hangs up."""
+
+
+Task: TypeAlias = "Question | Form | Backend | Voicemail | Referral | Flowchart | Return | End"
 
 
 @dataclass(frozen=True)
 class Step:
-    """What a state does: says something, then at most one other thing."""
+    """What a state does: sets variables and says something, then at most one other thing."""
 
-    say: Script = ()
-    question: Question | None = None
-    transfer_uri: str | None = None
-    hangup: bool = False
+    forget: tuple[str, ...]
+    assign: Mapping[str, Any]
+    say: Script
+    task: "Task | None"
+    save: str | None
+    secret: bool
+    settings: Mapping[str, Any]  # only those that the state itself gives
 
 
-@dataclass(frozen=True)
-class Dialog:
+class Outcome(NamedTuple):
+    """What the machine's conditions are asked about."""
+
+    keys: tuple[str, ...]  # a value's route key, or the reasons for a failure
+    holds: Callable[[Template], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Flowchart:
+    """One dialog file."""
+
     name: str
-    machine: Machine  # its triggers are `done`, `failed` and `always`, each with an outcome
+    prefix: str  # before the names of its states, if it is a shared flow
+    machine: Machine  # its triggers are `done`, `failed` and `always`, each with an `Outcome`
     start: str
-    steps: dict[str, Step]
-    always: Rules
+    steps: Mapping[str, Step]
+    defaults: Mapping[str, Any]
+    always: Always | None
+
+
+@dataclass(frozen=True, eq=False)
+class Dialog:
+    """A file that answers calls, with the shared flows that it uses."""
+
+    name: str
+    main: Flowchart
+    commands: Always  # repeat, and go back
+    locale: Locale
     grammars: tuple[Grammar, ...]
     fixed_parts: tuple[Part, ...]
+    secret_names: frozenset[str]  # the variables that secret questions save
+    graph: Graph
+    warnings: tuple[Problem, ...]
 
 
 def route_key(value: Value) -> str:

@@ -1,30 +1,44 @@
 """The grammar of a menu."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from ivr.errors import UserError
 from ivr.grammar.expression import Choice, Expression, Value, choice, constant
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.notation import parse_phrase
 from ivr.grammar.rules import Rules
-from ivr.grammar.words import keyed
+from ivr.grammar.words import keyed, readings, spoken
 from ivr.source.text import Text
 
 
 class Option(NamedTuple):
+    """A phrase from a file is in the phrase notation; any other is only words."""
+
     value: Value
-    phrases: Sequence[Text]
+    phrases: Sequence[str]
     key: str | None
 
 
 def menu(options: Iterable[Option], locale: Locale = DEFAULT_LOCALE) -> Rules:
-    speech, keys = [], []
+    speech, keys, values = [], [], []
     for value, phrases, key in options:
-        said = choice(parse_phrase(phrase, _no_names, _no_names) for phrase in phrases)
-        speech.append(constant("choice", said, value))
+        values.append(value)
+        if ways := [way for phrase in phrases for way in _ways(phrase)]:
+            speech.append(constant("choice", choice(ways), value))
         if key:
             keys.append(constant("choice", keyed(key), value))
-    return Rules(Choice(tuple(speech)), Choice(tuple(keys)), locale)
+    return Rules(Choice(tuple(speech)), Choice(tuple(keys)), locale, values=tuple(values))
+
+
+def _ways(phrase: str) -> list[Expression]:
+    if isinstance(phrase, Text):
+        return [parse_phrase(phrase, _no_names, _no_names)]
+    with suppress(UserError):  # data in another script can still be picked by its key
+        if next(readings(phrase)):
+            return [spoken(phrase)]
+    return []
 
 
 def _no_names(name: Text) -> Expression:

@@ -1,44 +1,145 @@
-"""Finds a dialog and the files that it names."""
+"""Finds a site's dialogs, and the files that they name."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from ivr.audio.files import read_audio
-from ivr.dialog.compiler import compile_dialog
-from ivr.dialog.model import Dialog
+from ivr.dialog.destinations import Destinations
+from ivr.dialog.prompts import Recording
 from ivr.errors import UserError, unknown
+from ivr.grammar.answer import Grammar
 from ivr.grammar.loader import GrammarLoader
-from ivr.source.document import load_yaml
+from ivr.grammar.locale import Locale
+from ivr.source.document import Node, load_yaml
+from ivr.source.problems import Problems
+from ivr.source.text import Text, note_file
+
+_AUDIO = (".wav", ".flac", ".mp3", ".ogg", ".aiff", ".aif")
 
 
-def find_dialog(path: Path) -> Path:
-    """`path` if it is a file, or else the one dialog of the site there."""
-    if not path.is_dir():
-        return path
-    found = sorted(p for p in path.glob("dialogs/*.y*ml") if ".test" not in p.suffixes)
+def site_root(path: Path) -> Path:
+    """The folder of the site that `path`, a folder or a dialog, belongs to."""
+    folder = path if path.is_dir() else path.parent
+    for level, above in enumerate([folder.absolute(), *folder.absolute().parents][:3]):
+        if level == 0 and (above / "dialogs").is_dir():
+            break
+        if above.name == "dialogs":
+            named = folder.parts[-1 - level :][:1] == ("dialogs",)
+            return folder.parents[level] if named else folder.joinpath(*[".."] * (level + 1))
+    return folder
+
+
+def dialog_files(root: Path) -> list[Path]:
+    """The files in `dialogs/` that hold states, or that are too broken to tell."""
+    paths = sorted(p for p in root.glob("dialogs/*.y*ml") if ".test" not in p.suffixes)
+    return [p for p in paths if not p.name.startswith(".") and _states(p) is not None]
+
+
+def flows_used(path: Path) -> set[Path]:
+    states = (_states(path) or {}).values()
+    names = [state.get("dialog") for state in states if isinstance(state, dict)]
+    return {(path.parent / name).resolve() for name in names if isinstance(name, str)}
+
+
+def _states(path: Path) -> dict[Text, Any] | None:
+    with suppress(UserError):
+        if isinstance(document := load_yaml(path, Problems()), dict):
+            if "phrases" in document or "examples" in document:
+                return None
+            if isinstance(states := document.get(Text("states", document.place)), dict):
+                return states
+    return {}
+
+
+def entry_dialogs(root: Path) -> list[Path]:
+    """Those that no other dialog uses as a shared flow."""
+    found = dialog_files(root)
+    used = {flow for path in found for flow in flows_used(path)} if len(found) > 1 else set()
     if not found:
-        raise UserError(f"no dialog in {path / 'dialogs'}; `ivr init DIR` writes a site")
-    if len(found) > 1:
-        raise UserError(f"name one of these dialogs: {', '.join(map(str, found))}")
-    return found[0]
+        raise UserError(f"no dialog in {root / 'dialogs'}; `ivr init DIR` writes a site")
+    return [path for path in found if path.resolve() not in used] or found[:1]
 
 
-def load_dialog(path: Path) -> Dialog:
-    def find_audio(name: str) -> Path:
-        folders = _folders(path, "audio_prompts")
-        for folder in folders:
-            if (folder / name).is_file():
-                read_audio(folder / name)  # so that a bad file is reported at its line
-                return folder / name
-        files = [file.name for folder in folders for file in folder.glob("*.*")]
-        raise UserError(unknown("recording", name, files))
+class SiteLibrary:
+    """A file is looked for beside the dialog that names it, then in the site's folder for it."""
 
-    grammars = GrammarLoader(_folders(path, "grammars"))
-    return compile_dialog(load_yaml(path), grammars.load, find_audio)
+    def __init__(
+        self,
+        root: Path,
+        locale: Locale,
+        destinations: Destinations,
+        given: Mapping[str, Mapping[str, Any]],
+    ) -> None:
+        self.locale, self.destinations, self.given = locale, destinations, given
+        self._root = root
+        self._loaders: dict[Path, GrammarLoader] = {}
+        self._grammars: dict[tuple[Path, str], tuple[Grammar, str]] = {}
+
+    def document(self, path: Path, problems: Problems) -> Node:
+        return load_yaml(path, problems)
+
+    def dialog(self, name: Text) -> Path:
+        return self._find("dialog", name, "dialogs")
+
+    def grammar(self, name: Text) -> tuple[Grammar, str]:
+        """The grammar, and a name for it that holds anywhere."""
+        folders = self._folders(name, "grammars")
+        if (key := (folders[0], name)) not in self._grammars:
+            loader = self._loaders.setdefault(folders[0], GrammarLoader(folders, self.locale))
+            files = [
+                str((f / name).resolve())
+                for f in folders
+                if "?" not in name and (f / name).is_file()
+            ]
+            self._grammars[key] = loader.load(name), [*files, str(name)][0]
+        return self._grammars[key]
+
+    def recording(self, name: Text) -> Recording:
+        return _recording(self._find("recording", name, "audio_prompts"))
+
+    def recordings(self, folder: Text) -> dict[str, Recording]:
+        paths = self._find("folder", folder, "audio_prompts").iterdir()
+        sounds = sorted(
+            path for path in paths if path.suffix.lower() in _AUDIO and path.name[0] != "."
+        )
+        found = {path.stem.lower(): _recording(path) for path in sounds}
+        if missing := [digit for digit in "0123456789" if digit not in found]:
+            raise UserError(
+                f"{folder} needs a recording for each digit; {missing[0]}.wav is missing"
+            )
+        return found
+
+    def _folders(self, name: Text, kind: str) -> list[Path]:
+        return [name.place.path.parent, self._root / kind]
+
+    def _find(self, what: str, name: Text, kind: str) -> Path:
+        folders, wanted = self._folders(name, kind), Path(name.replace("\\", "/"))
+        exists = Path.is_dir if what == "folder" else Path.is_file
+        with suppress(OSError, ValueError):
+            for folder in folders:
+                if exists(folder / wanted):
+                    return folder / wanted
+        near = [
+            p.relative_to(f)
+            for f in folders
+            if not wanted.is_absolute()
+            for p in (f / wanted).parent.glob("*")
+            if exists(p)
+        ]
+        raise UserError(unknown(what, name, map(str, near)))
 
 
-def _folders(dialog: Path, kind: str) -> list[Path]:
-    """Beside the dialog, then in the site's folder for that kind of file."""
-    folder = dialog.parent
-    if folder.resolve().name != "dialogs":
-        return [folder, folder / kind]
-    return [folder, (folder.parent if folder.name == "dialogs" else folder / "..") / kind]
+def _recording(path: Path) -> Recording:
+    note_file(path)
+    status = path.stat()
+    return _checked(path, hash((status.st_mtime_ns, status.st_size, status.st_ino)))
+
+
+@lru_cache(maxsize=4096)
+def _checked(path: Path, version: int) -> Recording:
+    from ivr.audio.files import read_audio  # slow to import, and many dialogs have no recording
+
+    read_audio(path)  # so that a bad file is reported at its line
+    return Recording(path, version)

@@ -1,17 +1,55 @@
 """A loaded site. It never changes: a reload makes a new one."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
 
+from ivr.dialog.compiler import compile_dialog
 from ivr.dialog.model import Dialog
 from ivr.dialog.prompts import Part
 from ivr.dialog.session import Session
+from ivr.errors import Problem, SourceError, UserError
 from ivr.grammar.answer import Grammar
-from ivr.site.config import Config
-from ivr.site.loading import find_dialog, load_dialog
-from ivr.source.document import load_yaml
-from ivr.source.schema import validate
+from ivr.grammar.locale import Locale
+from ivr.site.config import Config, read_config
+from ivr.site.hours import Hours, read_hours
+from ivr.site.loading import SiteLibrary, entry_dialogs, site_root
+from ivr.source.document import native
+from ivr.source.problems import Problems
+from ivr.source.text import noting_files
+
+__all__ = ["Clock", "Site", "load_config", "load_site", "site_root"]
+
+Clock = Callable[[], datetime]  # a time with no zone is taken to be the site's
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What templates see of the site."""
+
+    config: Config
+    hours: Mapping[str, Hours]
+    settings: Mapping[str, Any]
+    clock: Clock
+
+    def now(self) -> datetime:
+        now, zone = self.clock(), ZoneInfo(self.config.timezone) if self.config.timezone else None
+        return (now if now.tzinfo else now.replace(tzinfo=zone)).astimezone(zone)
+
+    def __call__(self) -> dict[str, Any]:
+        now = self.now().replace(microsecond=0)
+        is_open = {name: hours.is_open(now) for name, hours in self.hours.items()}
+        return {
+            "now": now,
+            "open": is_open,
+            "settings": self.settings,
+            "secrets": self.config.secrets,
+        }
 
 
 @dataclass(frozen=True)
@@ -19,33 +57,93 @@ class Site:
     root: Path
     config: Config
     dialogs: Mapping[str, Dialog]  # by dialled number, or `else`
+    locale: Locale
+    surroundings: Surroundings = field(repr=False)
+    files: frozenset[Path]  # all that it was loaded from, as absolute paths
+
+    @property
+    def distinct_dialogs(self) -> list[Dialog]:
+        return list(dict.fromkeys(self.dialogs.values()))
 
     @property
     def grammars(self) -> list[Grammar]:
-        return [grammar for dialog in self.dialogs.values() for grammar in dialog.grammars]
+        return list(dict.fromkeys(g for dialog in self.distinct_dialogs for g in dialog.grammars))
 
     @property
     def fixed_parts(self) -> list[Part]:
-        return [part for dialog in self.dialogs.values() for part in dialog.fixed_parts]
+        return list(
+            dict.fromkeys(p for dialog in self.distinct_dialogs for p in dialog.fixed_parts)
+        )
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return sorted({warning for dialog in self.distinct_dialogs for warning in dialog.warnings})
 
     def session(self, call: Mapping[str, str]) -> Session:
         """For a call with `from`, `to` and `id`."""
-        return Session(self.dialogs.get(call["to"]) or self.dialogs["else"], call)
-
-
-def site_root(path: Path) -> Path:
-    """The folder of the site that `path`, a folder or a dialog, belongs to."""
-    if path.is_dir():
-        return path
-    return path.parent.parent if path.parent.name == "dialogs" else path.parent
+        dialog = self.dialogs.get(_number(call["to"])) or self.dialogs["else"]
+        return Session(dialog, call, self.surroundings)
 
 
 def load_config(root: Path) -> Config:
-    path = root / "ivr.yaml"
-    return validate(Config, load_yaml(path)) if path.exists() else Config()
+    config = read_config(root, problems := Problems())
+    problems.raise_any()
+    return config
 
 
-def load_site(path: Path) -> Site:
+def load_site(path: Path, clock: Clock = partial(datetime.now, UTC)) -> Site:  # noqa: B008
     """`path` is a site's folder, or one of its dialogs, which then takes every call."""
-    root = site_root(path)
-    return Site(root, load_config(root), {"else": load_dialog(find_dialog(path))})
+    root, problems = site_root(path), Problems()
+    with noting_files() as files:
+        config = read_config(root, problems)
+        hours = {str(name): read_hours(days, problems) for name, days in config.hours.items()}
+        surroundings = Surroundings(config, hours, _values(config.settings), clock)
+        locale = Locale(
+            lambda: surroundings.now().date(),
+            config.day_first,
+            {word.lower(): tuple(map(str, ways)) for word, ways in config.pronunciations.items()},
+        )
+        given = {name: value for name, value in surroundings().items() if name != "now"}
+        library = SiteLibrary(root, locale, config.destinations, given)
+        paths = _numbers(root, config, library, problems) if path.is_dir() else {"else": path}
+        dialogs = {}
+        for dialog in dict.fromkeys(paths.values()):
+            try:
+                dialogs[dialog] = compile_dialog(dialog, library)
+            except SourceError as error:
+                problems.extend(error.problems)
+    problems.raise_any()
+    by_number = {number: dialogs[dialog] for number, dialog in paths.items()}
+    return Site(root, config, by_number, locale, surroundings, frozenset(files))
+
+
+def _numbers(
+    root: Path, config: Config, library: SiteLibrary, problems: Problems
+) -> dict[str, Path]:
+    if not config.numbers:
+        first, *others = entry_dialogs(root)
+        if others:
+            names = ", ".join(map(str, (first, *others)))
+            raise UserError(
+                f"name one of these dialogs, or list them under `numbers` in ivr.yaml: {names}"
+            )
+        return {"else": first}
+    paths: dict[str, Path] = {}
+    for number, name in config.numbers.items():
+        if _number(number) in paths:
+            problems.add(number, f"the number {number} is listed twice")
+        with problems.gather(name):
+            paths[_number(number)] = library.dialog(name)
+    return {"else": next(iter(paths.values())), **paths} if paths else {}
+
+
+def _number(dialled: str) -> str:
+    """Carriers differ over the plus sign, and people write spaces and dashes."""
+    is_number = re.fullmatch(r"\+?[\d ().-]+", dialled)
+    return re.sub(r"\D", "", dialled) if is_number else dialled.lower()
+
+
+def _values(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {str(key): _values(item) for key, item in node.items()}
+    return [_values(item) for item in node] if isinstance(node, list) else native(node)

@@ -1,5 +1,7 @@
 """Loads YAML with every scalar as text, so that `yes`, `010` and `17:00` stay as typed."""
 
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -7,33 +9,64 @@ from typing import Any, TypeAlias
 import yaml
 
 from ivr.errors import Place, Problem, SourceError
-from ivr.source.text import Text, read_bytes
+from ivr.source import traps
+from ivr.source.problems import Problems
+from ivr.source.text import Text, read_text
 
 MAX_DEPTH = 40
 MAX_NODES = 1_000_000  # counting an alias as all that it stands for
+_MAX_MENDED = 30  # each costs another reading of the file
+_COMMENT = re.compile(r"\s+#.*")
 
 
 class Items(list["Node"]):
     place: Place
+    inline = False  # written in [brackets]
+    damaged = False  # a mistake inside it has been reported, and cut out
 
 
 class Mapping(dict[Text, "Node"]):
     place: Place
+    inline = False
+    damaged = False
 
 
 Node: TypeAlias = Text | Items | Mapping
 
 
-def load_yaml(path: Path) -> Node:
-    content = read_bytes(path)
-    try:
-        return _Builder(path, yaml.parse(content, yaml.CBaseLoader)).document()
-    except yaml.MarkedYAMLError as error:
-        place = _place(path, error.problem_mark)
-        raise SourceError(Problem(place, f"not valid YAML: {error.problem}")) from None
-    except yaml.reader.ReaderError as error:
-        place = Place(path, content[: error.position].count(b"\n") + 1)
-        raise SourceError(Problem(place, f"{error.reason}; save the file as UTF-8")) from None
+def load_yaml(path: Path, problems: Problems | None = None, *, may_be_empty: bool = False) -> Node:
+    """With `problems`, mistakes that can be read past are noted there instead of being raised."""
+    lines = re.split("\r\n|[\r\n\x85\u2028\u2029]", read_text(path))
+    lines = ["" if line.isspace() else line for line in lines]  # a stray tab would be refused
+    found: list[Problem] = []
+    while True:
+        builder = _Builder(path, lines)
+        try:
+            document = builder.document(may_be_empty=may_be_empty)
+            break
+        except yaml.MarkedYAMLError as error:
+            marks = [m for m in (error.problem_mark, error.context_mark) if m]
+            mended = traps.mend(path, lines, [mark.line for mark in marks])
+            if not mended or len(found) >= _MAX_MENDED:
+                message = f"not valid YAML: {error.problem}{traps.advice(error)}"
+                last = mended or [Problem(_place(path, marks[0]), message)]
+                raise SourceError(*found, *builder.problems, *last) from None
+            found += mended
+        except yaml.reader.ReaderError as error:
+            line = "\n".join(lines).encode()[: error.position].count(b"\n") + 1
+            raise SourceError(Problem(Place(path, line), error.reason)) from None
+    found += builder.problems
+    if problems is not None:
+        problems.extend(found)
+    elif found:
+        raise SourceError(*found)
+    return document
+
+
+def native(node: Text) -> Any:
+    """A bare number, `true`, `false` or `null` as JSON has it. `010` and `"5"` stay text."""
+    is_json = node.bare and re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?|true|false|null", node, re.A)
+    return json.loads(node) if is_json else str(node)
 
 
 def _place(path: Path, mark: Any) -> Place:
@@ -43,19 +76,24 @@ def _place(path: Path, mark: Any) -> Place:
 class _Builder:
     """Builds from the parser's events, because PyYAML's composer has no limits."""
 
-    def __init__(self, path: Path, events: Iterator[yaml.Event]) -> None:
+    def __init__(self, path: Path, lines: list[str]) -> None:
+        self.problems: list[Problem] = []
         self._path = path
-        self._events = events
+        self._lines = lines
+        self._events: Iterator[yaml.Event] = yaml.parse("\n".join(lines), yaml.CBaseLoader)
         self._anchors: dict[str, tuple[Node, int]] = {}
         self._count = 0
 
-    def document(self) -> Node:
+    def document(self, *, may_be_empty: bool) -> Node:
         roots = [
             self._node(next(self._events), 0)
             for event in self._events
             if isinstance(event, yaml.DocumentStartEvent)
         ]
         roots = [root for root in roots if root != ""]
+        if not roots and may_be_empty:
+            roots.append(Mapping())
+            roots[0].place = Place(self._path)
         if not roots:
             raise SourceError(Problem(Place(self._path), "the file is empty"))
         if len(roots) > 1:
@@ -74,15 +112,25 @@ class _Builder:
             return node
         self._grow(1, place)
         if isinstance(event, yaml.ScalarEvent):
-            node = Text(event.value, place)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            node = Items(self._children(depth))
+            node = self._text(event, place)
         else:
-            node = self._mapping(self._children(depth))
+            children = self._children(depth)
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            node = Items(children) if is_list else self._mapping(children, event)
+            node.inline = bool(event.flow_style)
         node.place = place
         if event.anchor:
             self._anchors[event.anchor] = node, self._count - before
         return node
+
+    def _text(self, event: Any, place: Place) -> Text:
+        text = Text(event.value, place)
+        if not event.style:
+            text.bare, end = True, event.end_mark
+            line = self._lines[end.line] if end.line < len(self._lines) else ""
+            if comment := _COMMENT.match(line, end.column):
+                text.rest = comment[0].rstrip()
+        return text
 
     def _grow(self, size: int, place: Place) -> None:
         self._count += size
@@ -93,16 +141,24 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield self._node(event, depth + 1)
 
-    def _mapping(self, children: Iterator[Node]) -> Mapping:
+    def _mapping(self, children: Iterator[Node], start: Any) -> Mapping:
         mapping, merged = Mapping(), Mapping()
+        lines: dict[str, int] = {}
         for key, value in zip(children, children, strict=True):
             if not isinstance(key, Text):
-                raise SourceError(Problem(key.place, "put text that starts with { or [ in quotes"))
+                raise yaml.MarkedYAMLError(None, None, traps.BRACES, start.start_mark)
+            if isinstance(value, Text) and not value and value.rest.strip() == "#":
+                self.problems.append(Problem(value.place, traps.hash_key(key)))
+                value = Text("#", value.place)
             if key in mapping:
-                raise key.error(f"{key!r} appears twice")
-            if key == "<<" and isinstance(value, Mapping):
-                merged = value
+                message = f"{key!r} appears twice; the first is on line {lines[key]}"
+                self.problems.append(Problem(key.place, message))
+            elif key == "<<":
+                for other in reversed(value if isinstance(value, Items) else [value]):
+                    if not isinstance(other, Mapping):
+                        raise key.error("<< needs an alias of keys with values")
+                    merged.update(other)
             else:
-                mapping[key] = value
+                mapping[key], lines[key] = value, key.place.line
         mapping.update({key: value for key, value in merged.items() if key not in mapping})
         return mapping

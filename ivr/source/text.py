@@ -1,5 +1,9 @@
 """Text that remembers where it was typed."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,9 +13,13 @@ from ivr.errors import Place, Problem, SourceError, UserError
 
 MAX_FILE_BYTES = 20_000_000
 
+_files_read: ContextVar[set[Path]] = ContextVar("files_read")
+
 
 class Text(str):
     place: Place
+    bare = False  # written in YAML with no quotes
+    rest = ""  # what follows bare text on its line, if that starts a comment
 
     def __new__(cls, value: str, place: Place) -> Self:
         text = super().__new__(cls, value)
@@ -29,8 +37,27 @@ class Text(str):
 
         return core_schema.no_info_wrap_validator_function(keep, core_schema.str_schema())
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, *_: object) -> dict[str, Any]:
+        return {"type": ["string", "number", "boolean"]}  # an editor's YAML has all three
+
+
+@contextmanager
+def noting_files() -> Iterator[set[Path]]:
+    """Gives the files that are read in the block."""
+    token = _files_read.set(set())
+    try:
+        yield _files_read.get()
+    finally:
+        _files_read.reset(token)
+
+
+def note_file(path: Path) -> None:
+    _files_read.get(set()).add(path.resolve())
+
 
 def read_bytes(path: Path) -> bytes:
+    note_file(path)
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -44,7 +71,7 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     content = read_bytes(path)
     try:
-        return content.decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))  # UTF-8 or -16, with any BOM
     except UnicodeDecodeError as error:
         place = Place(path, content[: error.start].count(b"\n") + 1)
         raise SourceError(Problem(place, "not UTF-8 text; save the file as UTF-8")) from None

@@ -1,32 +1,31 @@
 """Turns the parts of a prompt into audio, and keeps synthesis out of the reply path."""
 
 import asyncio
-import hashlib
 import os
-import re
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 import numpy as np
 
-from ivr.audio import Samples, silence, to_pcm
+from ivr.audio import RATE_HZ, Samples, silence, to_pcm
 from ivr.audio.files import read_audio, resample
 from ivr.audio.levels import speech_span
-from ivr.dialog.prompts import Part, Recording, Speech
-from ivr.grammar.words import DIGIT_NAMES
+from ivr.cache import cached
+from ivr.dialog.prompts import Part, Recording, Speech, Tone
 from ivr.models import catalog, store
+from ivr.voice import clips
 
 if TYPE_CHECKING:
     from ivr.models.synthesizer import Synthesizer
 
-_GAP_S = 0.12  # after each part
+_GAP = to_pcm(silence(0.12))  # after each part
 _RECENT = 256
+
+_Key = str | Recording | Tone
 
 
 def _yield_to_recognition() -> None:
@@ -38,8 +37,9 @@ class Voice:
     """Gives 16-bit PCM. Only the administrator's own words are ever cached on disk."""
 
     def __init__(self) -> None:
-        self._folder = store.cache_folder() / "prompts" / catalog.VOICE.folder
-        self._ready: dict[Part, bytes] = {}
+        self._ready: dict[_Key, bytes] = {Tone(): _chime()}
+        self._clips: dict[str, bytes] = {}
+        self._synthesis = threading.Lock()  # the phonemizer has global state
         self._background = ThreadPoolExecutor(1, "voice", _yield_to_recognition)
         self._recent = lru_cache(_RECENT)(self.synthesize)
 
@@ -50,46 +50,60 @@ class Voice:
         return Synthesizer(store.folder(catalog.VOICE))
 
     def synthesize(self, text: str) -> bytes:
-        samples: Samples = resample(self._synthesizer.speak(text), self._synthesizer.rate_hz)
-        return to_pcm(np.append(samples[speech_span(samples)], silence(_GAP_S)))
+        with self._synthesis:
+            spoken = self._synthesizer.speak(text)
+        samples: Samples = resample(spoken, self._synthesizer.rate_hz)
+        return to_pcm(samples[speech_span(samples)]) + _GAP
 
     def prepare(self, parts: Iterable[Part]) -> None:
-        """Renders at load what can be known at load."""
-        for part in (*parts, *map(_digit, range(10))):
-            if isinstance(part, Recording):
-                self._ready[part] = to_pcm(read_audio(part.path))
-            elif part not in self._ready:
-                self._ready[part] = self._cached(part.text)
-        self._background.submit(self.synthesize, "Ready.")  # loads the model before it is needed
+        """Renders at load what can be known at load. Calls may be playing meanwhile."""
+        if not self._clips:
+            self._clips = {w: self._cached(text)[: -len(_GAP)] for w, text in clips.texts().items()}
+            self._background.submit(
+                self.synthesize, "Ready."
+            )  # loads the model before it is needed
+        for part in parts:
+            if (key := _key(part)) in self._ready:
+                continue
+            if isinstance(key, Recording):
+                self._ready[key] = to_pcm(read_audio(key.path))
+            elif isinstance(key, str) and isinstance(part, Speech) and part.fixed:
+                self._ready[key] = self._cached(key)
+
+    def keep_only(self, parts: Iterable[Part]) -> None:
+        """Frees the prompts of versions that no call is using any more."""
+        for key in set(self._ready) - {Tone(), *map(_key, parts)}:
+            del self._ready[key]
 
     def render(self, part: Part) -> asyncio.Future[bytes]:
         """Already done, unless the part has to be synthesized."""
-        loop = asyncio.get_running_loop()
-        clips = [part]
-        if isinstance(part, Speech) and part not in self._ready:
-            if not re.fullmatch(r"[0-9]+", part.text):
-                return loop.run_in_executor(self._background, self._recent, part.text)
-            clips = [_digit(int(digit)) for digit in part.text]
-        done = loop.create_future()
-        done.set_result(b"".join(self._ready[clip] for clip in clips))
+        loop, key = asyncio.get_running_loop(), _key(part)
+        if isinstance(key, Recording) and key not in self._ready:
+            return loop.run_in_executor(self._background, lambda: to_pcm(read_audio(key.path)))
+        pcm = self._ready.get(key) or clips.join(str(key), self._clips)
+        if isinstance(part, Speech):
+            if pcm is None:
+                speak = self.synthesize if part.secret else self._recent
+                return loop.run_in_executor(self._background, speak, str(key))
+            pcm += _GAP * (key not in self._ready) + _GAP * bool(part.end)
+        done: asyncio.Future[bytes] = loop.create_future()
+        done.set_result(pcm or b"")
         return done
 
     def _cached(self, text: str) -> bytes:
-        path = self._folder / f"{hashlib.sha256(text.encode()).hexdigest()}.pcm"
-        if path.exists():
-            return path.read_bytes()
-        pcm = self.synthesize(text)
-        with suppress(OSError):  # with a full or read-only cache, the next start is only slower
-            _write_whole(path, pcm)
-        return pcm
+        return cached(
+            f"prompts/{catalog.VOICE.folder}", text.encode(), lambda: self.synthesize(text)
+        )
 
 
-def _digit(digit: int) -> Speech:
-    return Speech(f"{DIGIT_NAMES[digit]},")
+def _key(part: Part) -> _Key:
+    if isinstance(part, Speech):
+        return part.respelled or part.text
+    return Recording(part.path, part.version) if isinstance(part, Recording) else part
 
 
-def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(uuid4().hex)
-    temporary.write_bytes(content)
-    temporary.replace(path)
+def _chime() -> bytes:
+    seconds = np.arange(int(0.3 * RATE_HZ)) / RATE_HZ
+    envelope = 0.15 * np.minimum(seconds * 100, 1) * np.exp(-10 * seconds)
+    notes = [envelope * np.sin(2 * np.pi * pitch_hz * seconds) for pitch_hz in (660, 523)]
+    return to_pcm(np.concatenate(notes, dtype=np.float32))

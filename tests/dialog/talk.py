@@ -2,18 +2,17 @@
 
 from ivr.dialog.messages import Failure
 from ivr.dialog.prompts import written
-from ivr.dialog.session import Session
 from ivr.grammar.answer import Answer, Hypothesis, match_keys, match_text
 
 
 class Talk:
-    def __init__(self, dialog, caller="100"):
-        self.session = Session(dialog, {"from": caller, "to": "200", "id": "x"})
+    def __init__(self, site, caller="100"):
+        self.session = site.session({"from": caller, "to": "200", "id": "x"})
         self.action = self.session.start()
 
     @property
     def prompt(self):
-        return written(self.action.prompt)
+        return written(self.action.prompt, reveal=True)
 
     def _handle(self, event):
         self.action = self.session.handle(event)

@@ -1,12 +1,12 @@
 import pytest
 
 from ivr.errors import SourceError
-from ivr.site.loading import load_dialog
+from ivr.site.site import load_site
 
 
 def problems(path):
     with pytest.raises(SourceError) as error:
-        load_dialog(path)
+        load_site(path)
     return str(error.value).splitlines()
 
 
@@ -15,7 +15,7 @@ def problems(path):
     [
         ("{goto: ned}", "2:13: unknown state 'ned'; did you mean 'end'?"),
         ("{gotto: end}", "2:7: unknown key 'gotto'; did you mean 'goto'?"),
-        ("{transfer: desk}", "2:17: unknown destination 'desk'"),
+        ("{transfer: desk, failed: end}", "2:17: unknown destination 'desk'"),
         ("{say: hi}", "2:3: state 'a' leads nowhere; add goto, transfer or hangup"),
         ("{ask: hi, goto: end}", "2:3: state 'a' asks, but has no grammar or choices"),
         ("{say: {audio: x.wav}, goto: end}", "2:20: unknown recording 'x.wav'"),

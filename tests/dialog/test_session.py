@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from ivr.dialog.messages import Hangup, Listen, Transfer
 from ivr.dialog.prompts import Speech
-from ivr.site.loading import load_dialog
+from ivr.site.site import load_site
 from tests.dialog.talk import Talk
 
 DIALOG = """
@@ -37,7 +37,7 @@ states:
 def dialog(tmp_path_factory):
     path = tmp_path_factory.mktemp("dialog") / "line.yaml"
     path.write_text(DIALOG)
-    return load_dialog(path)
+    return load_site(path)
 
 
 def test_tries_escalate_and_then_fail(dialog):
@@ -45,7 +45,7 @@ def test_tries_escalate_and_then_fail(dialog):
     assert talk.prompt == "Hello. Which?"
     assert talk.says("pizza").prompt == "Sorry, I didn't get that. Account or stop?"
     assert talk.waits().prompt == "Sorry, I didn't hear anything. Account or stop?"
-    assert talk.waits().action == Transfer((), "sip:0@127.0.0.1")
+    assert talk.waits().action == Transfer((), "sip:0@127.0.0.1", destination="help")
 
 
 def test_goto_by_value_keeps_leading_zeros(dialog):
@@ -56,9 +56,9 @@ def test_a_callers_values_stay_text_and_apart_from_the_fixed_words(dialog):
     talk = Talk(dialog, caller="{{ 7 * 7 }}").says("my account").says("four five six")
     assert talk.action.prompt[:4] == (
         Speech("Number"),
-        Speech("456", fixed=False),
-        Speech(", from"),
-        Speech("{{ 7 * 7 }}", fixed=False),
+        Speech("456", fixed=False, end=","),
+        Speech("from"),
+        Speech("{{ 7 * 7 }}", fixed=False, end="."),
     )
 
 
@@ -69,7 +69,7 @@ def test_a_states_own_choice_wins_over_always(dialog):
 
 def test_an_unsure_answer_is_confirmed(dialog):
     talk = Talk(dialog).presses("1").says("four five six", 0.6)
-    assert talk.prompt == "I heard, 456 Is that right?"
+    assert talk.prompt == "I heard, 456. Is that right?"
     assert talk.says("no").prompt == "Sorry about that. Number?"
     assert "number" not in talk.session.variables
     assert talk.says("four five nine", 0.6).presses("1").session.variables["number"] == "459"
@@ -91,12 +91,12 @@ def test_the_last_resort_apologizes_instead_of_retrying_itself(dialog):
 @pytest.mark.parametrize(
     "states",
     [
-        "{a: {say: '{{ call.nothing }}', hangup: true}}",
-        "{a: {say: '{{ call.__class__.__mro__ }}', hangup: true}}",
+        "{a: {say: '{{ now.nothing }}', hangup: true}}",
+        "{a: {say: '{{ now.__class__.__mro__ }}', hangup: true}}",
     ],
 )
 def test_a_template_that_fails_ends_the_call_with_an_apology(write, states):
-    talk = Talk(load_dialog(write("d.yaml", f"states: {states}")))
+    talk = Talk(load_site(write("d.yaml", f"states: {states}")))
     assert talk.action.fault.startswith("d.yaml:1:19: in the template")
     assert talk.prompt.startswith("Sorry")
 

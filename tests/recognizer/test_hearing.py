@@ -7,7 +7,7 @@ from ivr.audio import silence
 from ivr.grammar.answer import Completeness, Status
 from ivr.grammar.loader import load_grammar
 from ivr.site.example import SITE
-from ivr.site.loading import load_dialog
+from ivr.site.site import load_site
 
 
 @pytest.mark.parametrize(
@@ -62,5 +62,4 @@ def test_the_banks_free_form_question(interpreter, speak, bank_question, text, v
 
 @pytest.fixture(scope="module")
 def bank_question():
-    dialog = load_dialog(SITE / "dialogs/bank.yaml")
-    return [*dialog.steps["reason"].question.grammars, dialog.always]
+    return load_site(SITE).session({"from": "1", "to": "2", "id": "3"}).start().grammars

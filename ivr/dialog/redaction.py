@@ -1,0 +1,63 @@
+"""Finds secrets in text, however they are spaced, escaped or read out."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from ivr.dialog.prompts import MASK
+from ivr.grammar.words import DIGIT_NAMES
+
+_SHORTEST = 3  # anything shorter is found in all text, and masking it there would show what it is
+_FRAGMENT = 4  # so many digits of a secret are themselves secret
+_MAX_KEPT = 2000
+
+_DIGITS = {"oh": "0", **{name: str(digit) for digit, name in enumerate(DIGIT_NAMES)}}
+_DIGIT = re.compile(rf"\d|\b(?:{'|'.join(_DIGITS)})\b", re.IGNORECASE)
+_RUN = re.compile(rf"(?:{_DIGIT.pattern})(?:[ ,./-]{{0,2}}(?:{_DIGIT.pattern}))*", re.IGNORECASE)
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self._numbers: set[str] = set()
+        self._texts: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+
+    def add(self, value: Any) -> None:
+        for text in _leaves(value):
+            if len(text) < _SHORTEST or len(self._texts) + len(self._numbers) > _MAX_KEPT:
+                continue
+            if _RUN.fullmatch(text) and len(number := _digits_of(text)) >= _SHORTEST:
+                self._numbers.add(number)
+                continue
+            self._texts |= {re.escape(text), re.escape(quote(text, safe="", errors="replace"))}
+            if text.isalnum() and len(text) <= 40:  # it may be spelled out
+                signs = (f"(?:{s}|{DIGIT_NAMES[int(s)]})" if s.isdecimal() else s for s in text)
+                self._texts.add(r"[ ,.-]{0,2}".join(signs))
+            self._pattern = None
+
+    def __call__(self, text: str) -> str:
+        if self._texts:
+            if not self._pattern:
+                ways = "|".join(sorted(self._texts, key=len, reverse=True))
+                self._pattern = re.compile(rf"(?<![a-z])(?:{ways})(?![a-z])", re.IGNORECASE)
+            text = MASK.join(self._pattern.sub(MASK, piece) for piece in text.split(MASK))
+        return _RUN.sub(self._mask_run, text) if self._numbers else text
+
+    def _mask_run(self, run: re.Match[str]) -> str:
+        number = _digits_of(run[0])
+        fragment = len(number) >= _FRAGMENT
+        found = any(s in number or (fragment and number in s) for s in self._numbers)
+        return MASK if found else run[0]
+
+
+def _digits_of(run: str) -> str:
+    return "".join(_DIGITS.get(digit.lower(), digit) for digit in _DIGIT.findall(run))
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _leaves(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
