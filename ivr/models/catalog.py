@@ -40,21 +40,21 @@ ACOUSTIC = Model(
 )
 
 EMBEDDER = Model(
-    "all-minilm-l6-v2-1",
-    "Xenova/all-MiniLM-L6-v2",
-    "751bff37182d3f1213fa05d7196b954e230abad9",
+    "all-mpnet-base-v2-int8-1",
+    "sentence-transformers/all-mpnet-base-v2",
+    "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     (
         Download(
-            "onnx/model.onnx",
-            "model.onnx",
-            90_387_606,
-            "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+            "model.safetensors",
+            "model.safetensors",
+            437_971_872,
+            "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
         ),
         Download(
             "tokenizer.json",
             "tokenizer.json",
-            711_661,
-            "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            466_021,
+            "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
         ),
     ),
 )

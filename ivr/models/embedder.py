@@ -1,35 +1,50 @@
 """Sentence embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from ivr.models.runtime import open_session
+from ivr.models.runtime import open_session, saturates
 
-_MAX_TOKENS = 128
+Vectors = NDArray[np.float32]  # a row of unit length for each sentence
+
+MAX_TOKENS = 128  # in one pass, and so in one sentence
+_SHARES = np.array([0.6, 0.4], np.float32)  # of a similarity: the last layer, and the middle ones
 
 
 class Embedder:
     def __init__(self, folder: Path) -> None:
-        self._session = open_session(folder / "model.onnx")
+        unsigned = saturates(folder / "probe.onnx")
+        self._session = open_session(folder / "model.onnx", unsigned_weights=unsigned)
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding = None
-        tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
+        tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
-    def embed(self, sentences: Sequence[str]) -> NDArray[np.float32]:
-        """One row of unit length for each sentence."""
-        means = np.stack([self._mean(sentence) for sentence in sentences])
-        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True), np.float32)
+    def embed(self, sentences: Sequence[str]) -> Vectors:
+        return np.concatenate([self._run(batch) for batch in self._batches(sentences)])
 
-    def _mean(self, sentence: str) -> NDArray[np.float32]:
-        ids = np.array([self._tokenizer.encode(sentence).ids])
+    def _batches(self, sentences: Sequence[str]) -> Iterator[list[list[int]]]:
+        """Reading the weights is half the cost of a short sentence, so several share a pass."""
+        batch: list[list[int]] = []
+        for sentence in sentences:
+            ids = list(self._tokenizer.encode(sentence).ids)
+            if sum(map(len, batch)) + len(ids) > MAX_TOKENS:
+                yield batch
+                batch = []
+            batch.append(ids)
+        yield batch
+
+    def _run(self, batch: list[list[int]]) -> Vectors:
+        lengths = [len(ids) for ids in batch]
         inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
+            "ids": np.concatenate(batch),
+            "positions": np.concatenate([np.arange(length) for length in lengths]),
+            "members": np.eye(len(batch), dtype=np.float32).repeat(lengths, axis=1),
         }
-        return np.asarray(self._session.run(None, inputs)[0][0].mean(axis=0))
+        views = self._session.run(None, inputs)[0]
+        views *= np.sqrt(_SHARES)[:, None, None] / np.linalg.norm(views, axis=2, keepdims=True)
+        return np.hstack(views)

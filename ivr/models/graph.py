@@ -8,13 +8,28 @@ import numpy as np
 import onnx
 from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
 
 from ivr.models.runtime import PROBE_WIDTH
 
 Weights = NDArray[np.float32]
 
-_CONTRIB = "com.microsoft"
+CONTRIB = "com.microsoft"
 _PAGE = 4096
+
+
+class Checkpoint:
+    """A safetensors file. It is opened for each tensor, so that no pages stay resident."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def tensor(self, name: str) -> Weights:
+        with safe_open(self._path, "np") as tensors:
+            return np.asarray(tensors.get_tensor(name), np.float32)
+
+    def pair(self, name: str) -> tuple[Weights, Weights]:
+        return self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
 
 
 class GraphWriter:
@@ -62,15 +77,15 @@ class GraphWriter:
         scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 127
         quantized = np.rint(weight / scale[:, None]).astype(np.int8).T
         zero = np.zeros(len(scale), np.int8)
-        return self.op("DynamicQuantizeMatMul", x, quantized, scale, zero, bias, domain=_CONTRIB)
+        return self.op("DynamicQuantizeMatMul", x, quantized, scale, zero, bias, domain=CONTRIB)
 
     def swish(self, x: str) -> str:
-        return self.op("QuickGelu", x, alpha=1.0, domain=_CONTRIB)  # x * sigmoid(alpha * x)
+        return self.op("QuickGelu", x, alpha=1.0, domain=CONTRIB)  # x * sigmoid(alpha * x)
 
     def save(self, path: Path, inputs: list[onnx.ValueInfoProto], output: str) -> None:
         result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
         graph = helper.make_graph(self._nodes, path.stem, inputs, [result], self._constants)
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(CONTRIB, 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
         path.write_bytes(model.SerializeToString())
 

@@ -1,4 +1,4 @@
-"""The first run: downloads the models, and converts and checks the acoustic one."""
+"""The first run: downloads the models, and converts and checks those that need it."""
 
 import shutil
 from functools import partial
@@ -16,16 +16,20 @@ from rich.progress import (
 )
 
 from ivr.errors import UserError
-from ivr.models import parakeet
+from ivr.models import mpnet, parakeet
 from ivr.models.acoustic import AcousticModel
-from ivr.models.catalog import ACOUSTIC, VOICE, Model
+from ivr.models.catalog import ACOUSTIC, EMBEDDER, VOICE, Model
 from ivr.models.download import fetch
+from ivr.models.embedder import Embedder
 from ivr.models.filterbank import log_mel, normalize
 from ivr.models.graph import write_probe
 from ivr.models.synthesizer import Synthesizer
 
 _CHECK_SENTENCE = "please call me back about my account before the end of the week"
-_CONVERTED_BYTES = 650_000_000
+# Of these to that sentence, by the published model in floating point.
+_CHECK_SIMILARITIES = {"ring me this week about my account": 0.781, "the soup is cold": 0.075}
+_CHECK_TOLERANCE = 0.04
+_CONVERTED_BYTES = {ACOUSTIC: 650_000_000, EMBEDDER: 140_000_000}
 
 
 def install(folders: dict[Model, Path]) -> None:
@@ -46,15 +50,15 @@ def install(folders: dict[Model, Path]) -> None:
         with Progress(*columns, TimeRemainingColumn(), console=console) as progress:
             for model, staging in missing.items():
                 _download(model, staging, progress)
-                if model is ACOUSTIC:
-                    _convert(staging, folders[VOICE], progress)
+                if model in _CONVERTED_BYTES:
+                    _convert(model, staging, root / VOICE.folder, progress)
                 staging.rename(folders[model])
 
 
 def _announce(missing: dict[Model, Path], root: Path, console: Console) -> None:
     wanted = {folder / d.name: d.size for model, folder in missing.items() for d in model.downloads}
     size = sum(wanted.values()) - sum(path.stat().st_size for path in wanted if path.exists())
-    room = size + (_CONVERTED_BYTES if ACOUSTIC in missing else 0)
+    room = size + sum(_CONVERTED_BYTES.get(model, 0) for model in missing)
     if shutil.disk_usage(root).free < room:
         raise UserError(
             f"the models need {room / 1e6:,.0f} MB free in {root}; IVR_CACHE names another folder"
@@ -74,16 +78,26 @@ def _download(model: Model, staging: Path, progress: Progress) -> None:
         done += file.size
 
 
-def _convert(staging: Path, voice: Path, progress: Progress) -> None:
-    task = progress.add_task("converting to int8", total=parakeet.LAYERS + 1)
+def _convert(model: Model, staging: Path, voice: Path, progress: Progress) -> None:
+    builder = parakeet if model is ACOUSTIC else mpnet
+    task = progress.add_task("converting to int8", total=builder.LAYERS + 1)
     checkpoint = staging / "model.safetensors"
-    parakeet.convert(checkpoint, staging / "model.onnx", partial(progress.advance, task))
+    builder.convert(checkpoint, staging / "model.onnx", partial(progress.advance, task))
     write_probe(staging / "probe.onnx")
+    if fault := _acoustic_fault(staging, voice) if model is ACOUSTIC else _embedder_fault(staging):
+        raise UserError(f"the converted {model.repository} is wrong on this CPU: {fault}")
+    checkpoint.unlink()
+    progress.advance(task)
 
+
+def _acoustic_fault(staging: Path, voice: Path) -> str | None:
     synthesizer, model = Synthesizer(voice), AcousticModel(staging)
     features = log_mel(synthesizer.speak(_CHECK_SENTENCE), synthesizer.rate_hz)
     heard = model.transcribe(model.score(normalize(features)))
-    if heard != _CHECK_SENTENCE:
-        raise UserError(f"the converted model is wrong on this CPU: its check heard {heard!r}")
-    checkpoint.unlink()
-    progress.advance(task)
+    return None if heard == _CHECK_SENTENCE else f"its check heard {heard!r}"
+
+
+def _embedder_fault(staging: Path) -> str | None:
+    vectors = Embedder(staging).embed([_CHECK_SENTENCE, *_CHECK_SIMILARITIES])
+    error = abs(vectors[1:] @ vectors[0] - list(_CHECK_SIMILARITIES.values())).max()
+    return None if error < _CHECK_TOLERANCE else f"its check is off by {error:.2f}"

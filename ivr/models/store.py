@@ -1,15 +1,9 @@
 """Where the models are kept. A model's folder appears only once it is whole."""
 
-import os
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from ivr.cache import cache_folder as cache_folder
 from ivr.models.catalog import ACOUSTIC, VOICE, Model
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("IVR_CACHE") or user_cache_path("ivr"))
 
 
 def location(model: Model) -> Path:
