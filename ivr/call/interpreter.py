@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from ivr.grammar.answer import SURE, Answer, Completeness, Grammar, Hypothesis, match_text
+from ivr.grammar.answer import SURE, Answer, Completeness, Grammar, match_text
 from ivr.grammar.examples import Examples
 from ivr.grammar.rules import Rules
 from ivr.models import catalog, store
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ivr.audio import Samples
     from ivr.models.embedder import Embedder
     from ivr.recognizer.recognizer import Recognizer
-    from ivr.routing.classifier import Classifier
+    from ivr.routing.router import Router
 
 
 def models_for(grammars: Sequence[Grammar]) -> list[catalog.Model]:
@@ -27,7 +27,7 @@ class Interpreter:
     """Imports and loads each model when it is first needed, so that parsing text is quick."""
 
     def __init__(self) -> None:
-        self._classifiers: WeakKeyDictionary[Examples, Classifier] = WeakKeyDictionary()
+        self._routers: WeakKeyDictionary[Examples, Router] = WeakKeyDictionary()
 
     @cached_property
     def _recognizer(self) -> "Recognizer":
@@ -42,22 +42,24 @@ class Interpreter:
 
         return Embedder(store.folder(catalog.EMBEDDER))
 
-    def _classifier(self, examples: Examples) -> "Classifier":
-        from ivr.routing.classifier import Classifier
+    def router(self, examples: Examples) -> "Router":
+        from ivr.routing.router import Router
 
-        if examples not in self._classifiers:
-            self._classifiers[examples] = Classifier(examples, self._embedder)
-        return self._classifiers[examples]
+        if examples not in self._routers:
+            self._routers[examples] = Router(examples, self._embedder)
+        return self._routers[examples]
 
     def prepare(self, grammars: Sequence[Grammar]) -> None:
         """Does all the slow work of hearing under `grammars`, so that no caller waits for it."""
         store.require(*models_for(grammars))
         for grammar in grammars:
             if isinstance(grammar, Examples):
-                self._classifier(grammar)
+                self.router(grammar)
         self._recognizer.prepare(_rules(grammars))
 
-    def hear(self, samples: "Samples", grammars: Sequence[Grammar]) -> Answer:
+    def hear(
+        self, samples: "Samples", grammars: Sequence[Grammar], confirmed: Sequence[str] = ()
+    ) -> Answer:
         scores = self._recognizer.score(samples)
         if scores is None:
             return Answer()
@@ -72,9 +74,9 @@ class Interpreter:
         if not free_form or not answer.text or (answer.match and answer.match.confidence >= SURE):
             return answer
         labels = [
-            Hypothesis(examples, label, answer.text, confidence)
+            heard
             for examples in free_form
-            for label, confidence in self._classifier(examples).classify(answer.text)
+            for heard in self.router(examples).route(examples, [(answer.text, 1.0)])
         ]
         nbest = sorted([*answer.nbest[:1], *labels], key=lambda heard: -heard.confidence)
         return replace(answer, nbest=tuple(nbest), completeness=Completeness.EXTENDABLE)

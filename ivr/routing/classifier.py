@@ -1,31 +1,141 @@
-"""Classifies a request by its sentence embedding, and knows when it is like no example."""
+"""Kernel ridge regression from sentence embeddings to labels, and its scores as confidences.
+
+Unlike a softmax, its scores all fall toward zero far from the examples, and what it would say of
+an example that it had not seen has a closed form.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from numpy.typing import NDArray
 
-from ivr.grammar.examples import Examples, plain
-from ivr.models.embedder import Embedder
+from ivr.models.embedder import Vectors
 
-_NBEST = 5
-# Similarity to a label's nearest example: at the first it is unrelated, at the second the same.
-_UNRELATED, _SAME = 0.25, 0.6
+Matrix = NDArray[np.float32]
+Targets = NDArray[np.int64]  # the label of each example, in ascending order
+
+_SHARPNESS = 2.0
+_RIDGE = 0.1
+_MAX_SOLVED = 6000  # examples at once: memory grows with the square of this, and time with the cube
+_ROWS = 1000  # of similarities at once
+_SCORE_IN_FIT = 0.3
+_FIT_SPREAD = 0.07
 
 
+class Evidence(NamedTuple):
+    """A row for each request, and a column for each label."""
+
+    scores: Matrix
+    nearest: Matrix  # the similarity to the label's nearest example
+
+    @property
+    def fit(self) -> Matrix:
+        """How well each request fits its best label."""
+        best = self.scores.argmax(axis=1)[:, None]
+        return np.take_along_axis(self.nearest + _SCORE_IN_FIT * self.scores, best, axis=1)[:, 0]
+
+
+@dataclass(frozen=True)
 class Classifier:
-    def __init__(self, examples: Examples, embedder: Embedder) -> None:
-        self._embedder = embedder
-        self._labels = list(examples.sentences)
-        groups = list(examples.sentences.values())
-        self._vectors = embedder.embed([sentence for group in groups for sentence in group])
-        self._targets = np.repeat(range(len(groups)), [len(group) for group in groups])
-        self._model = LogisticRegression(C=200, max_iter=500, class_weight="balanced")
-        self._model.fit(self._vectors, self._targets)
+    vectors: Vectors
+    targets: Targets
+    weights: Matrix
 
-    def classify(self, text: str) -> list[tuple[str, float]]:
-        """The likeliest labels, each with its confidence."""
-        vector = self._embedder.embed([plain(text)])
-        nearest = np.zeros(len(self._labels))
-        np.maximum.at(nearest, self._targets, self._vectors @ vector[0])
-        likeness = np.interp(nearest, [_UNRELATED, _SAME], [0, 1])
-        confidence = self._model.predict_proba(vector)[0] * likeness
-        return [(self._labels[i], float(confidence[i])) for i in np.argsort(-confidence)[:_NBEST]]
+    @cached_property
+    def bar(self) -> float:
+        """The fit at which a request is as likely out of scope as in it.
+
+        With more examples, anything at all comes nearer to one of them.
+        """
+        counts = np.bincount(self.targets)
+        return float(0.5 + 0.01 * np.log(len(counts)) + 0.03 * np.log(counts).mean())
+
+    def weigh(self, requests: Vectors) -> Evidence:
+        similarity = requests @ self.vectors.T
+        nearest = self._nearest(similarity)
+        return Evidence(_kernel(similarity) @ self.weights, nearest)
+
+    def _nearest(self, similarity: Matrix) -> Matrix:
+        starts = np.flatnonzero(np.diff(self.targets, prepend=-1))
+        return np.maximum.reduceat(similarity, starts, axis=1)
+
+    def held_out(self) -> Evidence:
+        """For each example, by a classifier that was trained on all the others."""
+        from scipy.linalg.lapack import strtri  # type: ignore[import-untyped]
+
+        scores, nearest = np.empty_like(self.weights), np.empty_like(self.weights)
+        for start in range(0, len(self.vectors), _ROWS):
+            similarity = self.vectors[start : start + _ROWS] @ self.vectors.T
+            np.fill_diagonal(similarity[:, start:], -1)
+            nearest[start : start + _ROWS] = self._nearest(similarity)
+            scores[start : start + _ROWS] = _kernel(similarity) @ self.weights
+        for rows, labels in _groups(self.vectors, self.targets):
+            inverse, _ = strtri(_factor(self.vectors[rows]), lower=True, overwrite_c=True)
+            leverage = np.einsum("ij,ij->j", inverse, inverse)[:, None]
+            cells = np.ix_(rows, labels)
+            scores[cells] = (self.targets[rows, None] == labels) - self.weights[cells] / leverage
+        return Evidence(scores, nearest)
+
+    def confidences(self, evidence: Evidence) -> Matrix:
+        """Each row sums to at most 1. Its best is under a half only if the request is out of scope.
+
+        Doubt between labels is for a question to settle, so it takes the best no lower than that.
+        """
+        scores = evidence.scores * (9 + 2 * np.log(evidence.scores.shape[1]))
+        shares = np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+        second, first = np.hsplit(np.sort(shares)[:, -2:], 2)
+        best = (1 + first - second) / 2
+        shares *= (1 - best) / np.maximum(1 - first, 1e-6)
+        np.put_along_axis(shares, scores.argmax(axis=1)[:, None], best, axis=1)
+        in_scope = 1 / (1 + np.exp((self.bar - evidence.fit[:, None]) / _FIT_SPREAD))
+        return np.asarray(shares * np.minimum(1, in_scope / best))
+
+
+def train(vectors: Vectors, targets: Targets) -> Classifier:
+    # Slow to import, and a warm start does not train.
+    from scipy.linalg import cho_solve  # type: ignore[import-untyped]
+
+    weights = np.zeros((len(targets), targets[-1] + 1), np.float32)
+    for rows, labels in _groups(vectors, targets):
+        wanted = (targets[rows, None] == labels).astype(np.float32)
+        solved = cho_solve((_factor(vectors[rows]), True), wanted, check_finite=False)
+        weights[np.ix_(rows, labels)] = solved
+    return Classifier(vectors, targets, weights)
+
+
+def _kernel(similarity: Matrix) -> Matrix:
+    """In place."""
+    similarity -= 1
+    similarity *= _SHARPNESS
+    return np.exp(similarity, out=similarity)
+
+
+def _factor(vectors: Vectors) -> Matrix:
+    from scipy.linalg import cholesky
+
+    gram = _kernel(vectors @ vectors.T)
+    gram[np.diag_indices_from(gram)] += _RIDGE
+    return np.asarray(cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False))
+
+
+def _groups(vectors: Vectors, targets: Targets) -> Iterator[tuple[Targets, Targets]]:
+    """Some examples, and the labels to learn from them: their own, and the others most alike."""
+    counts = np.bincount(targets)
+    if len(targets) <= _MAX_SOLVED:
+        yield np.arange(len(targets)), np.arange(len(counts))
+        return
+    centres = np.add.reduceat(vectors, counts.cumsum() - counts)
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    left = np.arange(len(counts))
+    while len(left):
+        left = left[np.argsort(-centres[left] @ centres[left[0]])]
+        taken = max(1, int((counts[left].cumsum() <= _MAX_SOLVED // 2).sum()))
+        labels, left = left[:taken], left[taken:]
+        is_own = np.isin(targets, labels)
+        own, others = np.flatnonzero(is_own), np.flatnonzero(~is_own)
+        own = np.random.default_rng(0).permutation(own)[: _MAX_SOLVED // 2]
+        likeness = (vectors @ centres[labels].T).max(axis=1)[others]
+        yield np.append(own, others[np.argsort(-likeness)[: _MAX_SOLVED - len(own)]]), labels

@@ -1,0 +1,137 @@
+"""Routes a free-form request: its N-best lines in, ranked labels and the slots said out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ivr.grammar.answer import SURE, Hypothesis
+from ivr.grammar.examples import Examples, name_words, plain
+from ivr.grammar.expression import Value
+from ivr.grammar.spotting import Spotter, values, with_slots
+from ivr.models import catalog
+from ivr.models.embedder import Embedder
+from ivr.models.trained import trained
+from ivr.routing.classifier import Classifier, Evidence, Matrix, train
+from ivr.routing.preamble import clauses, without_courtesies, without_introduction
+
+Line = tuple[str, float]  # what may have been said, and its probability
+
+NBEST = 5
+MAX_WORDS = 120  # of one request; about what 30 seconds hold
+_FORMAT = 1  # takes a new number whenever the classifier's training changes
+_RAMBLING_WORDS = 12
+_BESIDE_THE_POINT = 0.07  # a clause this far out of scope, and this far behind the best one
+_TRIMMING_COST = 0.04
+_OTHER_LINES_WORDS = 30  # bounds the time that lines after the first may take
+_LEAST_LINE = 0.1
+
+
+class Router:
+    """Holds no reference to its examples, so that it can be kept for just as long as they live."""
+
+    def __init__(self, examples: Examples, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._labels = list(examples.sentences)
+        self._spotter = Spotter(examples)
+        groups = [
+            [*map(_as_learned, sentences), *_names(label, examples.titles[label])]
+            for label, sentences in examples.sentences.items()
+        ]
+        self._counts = [len(sentences) for sentences in examples.sentences.values()]
+        targets = np.repeat(range(len(groups)), [len(group) for group in groups])
+        texts = [text for group in groups for text in group]
+        content = _FORMAT, catalog.EMBEDDER.folder, groups
+        self._classifier = Classifier(
+            **trained("routers", content, lambda: vars(train(embedder.embed(texts), targets)))
+        )
+
+    def route(self, examples: Examples, lines: Sequence[Line]) -> list[Hypothesis]:
+        """The likeliest labels. `lines` has the likeliest first."""
+        said = [(" ".join(plain(text).split()[:MAX_WORDS]), share) for text, share in lines]
+        if not said[0][0]:
+            return []
+        confidences = self._classifier.confidences(self._weigh(said))[0]
+        in_passing, sureness = self._in_passing(said)
+        return [
+            Hypothesis(examples, label, lines[0][0], confidence, sureness, in_passing)
+            for label, confidence in self._ranked(confidences)
+        ]
+
+    def held_out(self) -> list[list[tuple[str, float]]]:
+        """The likeliest labels of each example in turn, had it been left out of training."""
+        confidences = self._classifier.confidences(self._classifier.held_out())
+        starts = np.searchsorted(self._classifier.targets, range(len(self._labels)))
+        return [
+            self._ranked(row)
+            for start, count in zip(starts, self._counts, strict=True)
+            for row in confidences[start : start + count]
+        ]
+
+    def _ranked(self, confidences: Matrix) -> list[tuple[str, float]]:
+        return [(self._labels[i], float(confidences[i])) for i in np.argsort(-confidences)[:NBEST]]
+
+    def _weigh(self, lines: list[Line]) -> Evidence:
+        """The mean over the lines. The first is read in whichever way fits a label best."""
+        shares: dict[str, float] = defaultdict(float)
+        for text, share in lines:
+            shares[without_courtesies(text)] += share
+        first, *others = shares
+        others = [text for text in others if text and shares[text] >= _LEAST_LINE]
+        others = others[: _OTHER_LINES_WORDS // len(first.split())]
+        readings = self._readings(first)
+        scores, nearest = self._classifier.weigh(self._embedder.embed([*readings, *others]))
+        nearest[: len(readings)] -= np.array([*readings.values()])[:, None]
+        best = int(Evidence(scores, nearest).fit[: len(readings)].argmax())
+        # Other lines carry what the first has lost, and would bring back what it was rid of.
+        rows = [best, *range(len(readings), len(scores))] if best == 0 else [best]
+        weights = np.array([[shares[text] for text in (first, *others)][: len(rows)]], np.float32)
+        weights /= weights.sum()
+        return Evidence(weights @ scores[rows], weights @ nearest[rows])
+
+    def _readings(self, text: str) -> dict[str, float]:
+        """Ways to read `text`, each with a handicap for what it leaves out."""
+        bare = without_courtesies(without_introduction(text))
+        words = tuple(bare.split())
+        spots = [spot for spot in self._spotter.spots(words) if spot.slot in self._spotter.marked]
+        general = _as_learned(" ".join(with_slots(words, spots)))
+        if len(words) < _RAMBLING_WORDS:
+            return {text: 0.0, bare: 0.0, general: 0.0}
+        readings = {bare: 0.0, general: 0.0}
+        if len(parts := clauses(general)) > 1:
+            fit = self._classifier.weigh(self._embedder.embed(parts)).fit
+            floor = min(self._classifier.bar, fit.max()) - _BESIDE_THE_POINT
+            kept = " ".join(part for part, fits in zip(parts, fit, strict=True) if fits >= floor)
+            readings.setdefault(without_courtesies(kept), _TRIMMING_COST)
+        return readings
+
+    def _in_passing(self, lines: list[Line]) -> tuple[dict[str, Value], dict[str, float]]:
+        """The slots that the lines agree on, and the probability of each."""
+        found = [(self._slots_in(text), share) for text, share in lines]
+        sureness = {
+            slot: sum(share for other, share in found if other.get(slot) == value)
+            for slot, value in found[0][0].items()
+        }
+        sure = {slot: min(share, 1.0) for slot, share in sureness.items() if share >= SURE}
+        return {slot: found[0][0][slot] for slot in sure}, sure
+
+    def _slots_in(self, text: str) -> dict[str, Value]:
+        """A caller's own name, or the "today" of a greeting, counts only where it has a cue."""
+        bare = without_courtesies(without_introduction(text))
+        spots = self._spotter.spots(tuple(text.split()))
+        if bare == text:
+            return values(spots)
+        cued = values(spot for spot in spots if spot.cued)
+        return cued | values(self._spotter.spots(tuple(bare.split())))
+
+
+def _as_learned(sentence: str) -> str:
+    """A slot stands as its name, so that "pay {amount}" means the same whatever the amount."""
+    words = (name_words(word) if word[0] == "{" else word for word in sentence.split())
+    return without_courtesies(" ".join(words))
+
+
+def _names(label: str, title: str) -> list[str]:
+    """What a label is called is an example of it, unless that is only a number or a letter."""
+    names = (name_words(name) for name in (label, title) if sum(map(str.isalpha, name)) > 2)
+    return [name for name in dict.fromkeys(names) if name]
