@@ -1,5 +1,6 @@
 """Runs the `ivr` command as a user does."""
 
+import json
 import re
 import signal
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 
 IVR = [sys.executable, "-m", "ivr"]
 
@@ -26,8 +27,9 @@ def eventually(condition, timeout=10):
 
 
 class Server:
-    def __init__(self, process, log):
+    def __init__(self, process, log, data):
         self.process = process
+        self.data = data
         self._log = log
 
     @property
@@ -44,17 +46,31 @@ class Server:
         return "sip:line@{}:{}".format(*self.address)
 
     @property
+    def monitor(self):
+        return re.search(r"health at (\S+)/healthz", self.log)[1]
+
+    def calls(self, *arguments):
+        """The call log, as `ivr calls --json` gives it."""
+        result = ivr("calls", "--data", self.data, "--json", *arguments)
+        assert result.returncode == 0, result.stderr
+        return [json.loads(line) for line in result.stdout.splitlines()]
+
+    @property
     def workers(self):
         listings = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [int(pid) for listing in listings for pid in listing.read_text().split()]
 
 
 @contextmanager
-def serving(*arguments):
-    command = [*IVR, "serve", *map(str, arguments), "--listen", "127.0.0.1:0"]
-    with NamedTemporaryFile("a") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
-        server = Server(process, Path(log.name))
+def serving(*arguments, data=None, **options):
+    """On a free port, with its data in a temporary folder. `arguments` may say otherwise."""
+    with TemporaryDirectory() as folder, Path(folder, "log").open("a") as log:
+        data = data or Path(folder, "data")
+        command = [*IVR, "serve", "--listen", "127.0.0.1:0", "--data", data, *map(str, arguments)]
+        process = subprocess.Popen(
+            command, stdout=log, stderr=log, start_new_session=True, **options
+        )
+        server = Server(process, Path(log.name), data)
         try:
             eventually(lambda: "ready" in server.log or process.poll() is not None, 180)
             assert process.poll() is None, server.log

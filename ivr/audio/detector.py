@@ -1,23 +1,103 @@
 """Tells speech from the line's background, as it arrives."""
 
+import math
 from collections import deque
 
-from ivr.audio import FRAME_S, Samples
-from ivr.audio.levels import levels_db, threshold_db
+import numpy as np
+from numpy.typing import NDArray
 
-_MEMORY_FRAMES = round(2.5 / FRAME_S)
-_FLOOR_FRAMES = 4  # the floor is the quietest run of this many, so one lost packet is not it
+from ivr.audio import FRAME_S, FRAME_SAMPLES, Samples
+
+Powers = NDArray[np.float64]  # one for each band; they add up to the frame's mean square
+
+_WINDOW = np.hanning(256)
+_EDGES = (5, 9, 13, 17, 22, 27, 33, 40, 48, 57, 67, 78, 91, 105, 120)  # in bins of 31.25 Hz
+BANDS = len(_EDGES) - 1
+
+_BLOCK_FRAMES = round(0.3 / FRAME_S)
+_MEMORY_BLOCKS = 16
+_MARGIN = 10 ** (5 / 10)  # over the background, in each band
+_SHARE = 10 ** (-6 / 10)  # of the whole background, that the bands together must exceed it by
+_QUIETEST = 10 ** (-60 / 10)
+_BELOW_PEAK = 10 ** (-32 / 10)  # what is this far under the caller's voice is breath or room
+_PEAK_DECAY = 10 ** (-6 * FRAME_S / 10)
+_IGNORED_MARGIN = 10 ** (3 / 10)
+_GONE, _GONE_BLOCKS = 10 ** (-18 / 10), 7
+
+
+def _band_weights() -> NDArray[np.float64]:
+    """From the squares of a spectrum's real and imaginary parts."""
+    band_of = np.searchsorted(_EDGES, np.arange(len(_WINDOW) + 2) // 2, "right") - 1
+    scale = 2 / len(_WINDOW) / float(np.sum(_WINDOW**2))
+    return np.asarray((band_of == np.arange(BANDS)[:, None]) * scale)
+
+
+_WEIGHTS = _band_weights()
+
+
+def decibels(power: float) -> float:
+    return 10 * math.log10(power + 1e-10)
+
+
+class BandMeter:
+    """The power of a stream in each band from 150 to 3,750 Hz, frame by frame."""
+
+    def __init__(self) -> None:
+        self._recent = np.zeros(len(_WINDOW))
+
+    def measure(self, frame: Samples) -> Powers:
+        self._recent[:-FRAME_SAMPLES] = self._recent[FRAME_SAMPLES:]
+        self._recent[-FRAME_SAMPLES:] = frame
+        parts = np.fft.rfft(self._recent * _WINDOW).view(np.float64)
+        return np.asarray(_WEIGHTS.dot(parts * parts))
 
 
 class SpeechDetector:
-    """Follows a line frame by frame, and adapts to its noise."""
+    """Speech is what stands out from the background.
+
+    A band's background is the peak that it has reached in every 300 ms of the last five seconds.
+    So the margin fits itself to the noise: narrow over a hum, and wide over a clatter.
+    """
 
     def __init__(self) -> None:
-        self._recent: deque[float] = deque(maxlen=_FLOOR_FRAMES)
-        self._loudest: deque[float] = deque(maxlen=_MEMORY_FRAMES)
+        self._block: list[Powers] = []
+        self._peaks: deque[Powers] = deque(maxlen=_MEMORY_BLOCKS)
+        self._ignored: Powers = np.zeros(BANDS)
+        self._quiet_blocks = 0
+        self._ceiling: Powers = np.full(BANDS, np.inf)  # until there has been one block
+        self._least = _QUIETEST
+        self._loudest = 0.0
 
-    def is_speech(self, frame: Samples) -> bool:
-        level = float(levels_db(frame)[0])
-        self._recent.append(level)
-        self._loudest.append(max(self._recent))
-        return level > threshold_db(min(self._loudest), max(self._loudest))
+    @property
+    def is_ignoring(self) -> bool:
+        return bool(self._ignored.any())
+
+    def speech_power(self, powers: Powers, echo: Powers | None = None) -> float:
+        """How much of the frame is neither background nor `echo`. Zero if it is not speech."""
+        ceiling = self._ceiling if echo is None else self._ceiling + echo
+        excess = sum([over for over in (powers - ceiling).tolist() if over > 0], 0.0)
+        self._loudest = max(excess, self._loudest * _PEAK_DECAY)
+        self._block.append(powers)
+        if len(self._block) == _BLOCK_FRAMES:
+            self._end_block()
+        return excess if excess > max(self._least, self._loudest * _BELOW_PEAK) else 0.0
+
+    def ignore(self, peaks: Powers) -> None:
+        """Takes a sound for background until it stops: music, or a television."""
+        self._ignored = np.maximum(self._ignored, peaks * _IGNORED_MARGIN)
+        self._quiet_blocks = 0
+        self._set_ceiling()
+
+    def _end_block(self) -> None:
+        self._peaks.append(np.max(self._block, axis=0))
+        self._block.clear()
+        quiet = self._peaks[-1].sum() < self._ignored.sum() * _GONE
+        self._quiet_blocks = self._quiet_blocks + 1 if quiet else 0
+        if self._quiet_blocks >= _GONE_BLOCKS:
+            self._ignored = np.zeros(BANDS)
+        self._set_ceiling()
+
+    def _set_ceiling(self) -> None:
+        background = np.min(self._peaks, axis=0)
+        self._ceiling = np.maximum(background * _MARGIN, self._ignored)
+        self._least = max(_QUIETEST, float(background.sum()) * _SHARE)

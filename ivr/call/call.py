@@ -1,189 +1,196 @@
-"""Runs one call: carries out the dialog's actions on a leg."""
+"""Runs one call: carries out the dialog's actions for a caller."""
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable
-from concurrent.futures import Executor
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-from ivr.audio import RATE_HZ, Samples, from_pcm, silence, to_pcm
-from ivr.audio.detector import SpeechDetector
+from ivr.audio import RATE_HZ
 from ivr.call.backend import Backend
-from ivr.call.interpreter import Interpreter
-from ivr.call.message import Message, as_wav, beep
+from ivr.call.channel import Channel
+from ivr.call.conversation import Conversation, RecognizerError, whereabouts
+from ivr.call.engines import Engines
+from ivr.call.message import Message, as_wav
 from ivr.call.outbox import Envelope, Outbox
-from ivr.call.playback import Playback
-from ivr.call.report import Acted, Began, Ended, Heard, Report
-from ivr.call.transfer import transfer
-from ivr.call.turn import PromptOrder, Recognize, Turn
-from ivr.dialog.messages import Done, Event, Failure, Fetch, Hangup, Listen, Record, Transfer
-from ivr.dialog.prompts import Prompt
-from ivr.grammar.answer import Answer
+from ivr.call.report import Acted, Began, Ended, Heard, Replied, Report
+from ivr.call.turn import Ending
+from ivr.dialog.messages import (
+    Action,
+    Done,
+    Event,
+    Failure,
+    Fetch,
+    Hangup,
+    Listen,
+    Record,
+    Transfer,
+)
 from ivr.site.site import Site
-from ivr.telephony.leg import HungUpError, Leg
-from ivr.telephony.wire import Kind, Packet
-from ivr.voice.voice import Voice
+from ivr.telephony.leg import HungUpError
 
 _log = logging.getLogger(__name__)
 
-_LEAD_IN_S = 0.2  # for the caller's audio path to open
-_LEAD_OUT_S = 0.2  # for the caller's jitter buffer to empty
-_RECOGNITION_S = 10.0
+#: Gives None once the caller has been put through.
+PutThrough = Callable[[Transfer], Awaitable[Failure | None]]
 
 
 @dataclass(frozen=True)
-class Engines:
+class Services:
     """What all calls share."""
 
-    voice: Voice
-    interpreter: Interpreter
-    passes: Executor
+    engines: Engines
+    backend: Backend
+    outbox: Outbox
 
 
 class Call:
     def __init__(
         self,
-        leg: Leg,
+        channel: Channel,
+        put_through: PutThrough,
         site: Site,
-        engines: Engines,
-        backend: Backend,
-        outbox: Outbox,
-        report: Callable[[Report], None],
+        services: Services,
+        observer: Callable[[Report], None],
     ) -> None:
-        self._backend, self._outbox = backend, outbox
-        self._leg = leg
-        self._engines = engines
-        self._report = report
-        self._session = site.session({"from": leg.caller, "to": leg.callee, "id": leg.call_id})
-        self._playback = Playback(leg, engines.voice)
-        self._detector = SpeechDetector()
-        self._last_answer: Answer | None = None
+        self._channel = channel
+        self._put_through = put_through
+        self._services = services
+        self._observer = observer
+        self._now_s = asyncio.get_running_loop().time
+        self._about = {"from": channel.caller, "to": channel.callee, "id": channel.call_id}
+        self._session = site.session(self._about)
+        self._conversation = Conversation(channel, services.engines, self._replied)
+        self._limit = asyncio.timeout(site.config.max_call_length)
+        self._steps_told = 0
+        self._settled: Ended | None = None  # the outcome, if hanging up now would not change it
 
     async def run(self) -> None:
-        outcome = "failed"
-        self._report(Began(self._leg.caller, self._leg.callee))
+        channel, session = self._channel, self._session
+        name = session.dialog_name
+        self._report(Began(channel.caller, channel.callee, channel.call_id, name, session.redact))
+        ended = Ended("interrupted")
         try:
-            try:
-                outcome = await self._converse()
-            except HungUpError:
-                raise
-            except Exception:
-                _log.exception("a call failed in state %r", self._session.state)
-                self._playback.stop()
-                await self._say(self._session.apology)
-        except HungUpError:
-            outcome = "abandoned"
+            ended = await self._converse_or_apologize()
+        except HungUpError as error:
+            by_caller = getattr(error, "cause", "hangup") == "hangup"
+            ended = self._settled or (
+                Ended("abandoned") if by_caller else Ended("interrupted", str(error))
+            )
         finally:
-            self._playback.stop()
-            self._leg.hang_up()
-            self._report(Ended(outcome))
+            self._conversation.hush()
+            channel.hang_up()
+            self._report(replace(ended, keys=self._conversation.ear.keypad.take_history()))
 
-    async def _converse(self) -> str:
-        self._leg.play(to_pcm(silence(_LEAD_IN_S)))
+    async def _converse_or_apologize(self) -> Ended:
+        try:
+            async with self._limit:
+                return await self._converse()
+        except HungUpError:
+            raise
+        except Exception as error:
+            too_long = self._limit.expired()
+            fault = "it went on past max_call_length" if too_long else whereabouts(error)
+        self._settled = Ended("failed", fault)
+        self._conversation.hush()
+        await self._conversation.say_last(self._session.apology)
+        return self._settled
+
+    async def _converse(self) -> Ended:
+        self._conversation.open()
         action = self._session.start()
         while True:
-            self._report(Acted(self._session.state, action))
+            self._begin(action)
             event: Event | None
             match action:
                 case Listen():
-                    event = self._last_answer = await self._listen(action)
+                    event = await self._listen(action)
                 case Fetch():
                     event = await self._fetch(action)
                 case Record():
                     event = await self._record(action)
-                case Transfer(prompt):
-                    await self._say(prompt)
-                    if (event := await transfer(self._leg, action)) is None:
-                        return "transferred"
+                case Transfer():
+                    if (event := await self._transfer(action)) is None:
+                        return Ended("transferred")
                 case Hangup(prompt, fault):
-                    await self._say(prompt)
-                    return "failed" if fault else "completed"
+                    self._settled = Ended("failed" if fault else "completed", fault)
+                    await self._conversation.say_last(prompt)
+                    return self._settled
             assert event is not None
-            self._report(Heard(self._session.state, event))
+            self._settled = None
             action = self._session.handle(event)
 
-    async def _say(self, prompt: Prompt) -> None:
-        """Plays to the end, whatever the caller does."""
-        self._playback.start(prompt)
-        while not self._playback.ends_with(event := await self._leg.next_event()):
-            pass
-        while (await self._leg.next_event()).at_s < event.at_s + _LEAD_OUT_S:
-            pass
+    async def _listen(self, listen: Listen) -> Event:
+        try:
+            ending = await self._conversation.listen(listen, self._session.confirmed)
+        except RecognizerError as error:
+            _log.error("the recognizer failed, so a caller goes on by keys: %s", error)
+            return self._heard(Failure(("recognizer",)))
+        return self._heard(ending.answer, ending)
 
-    async def _fetch(self, fetch: Fetch) -> Done | Failure:
-        request = asyncio.create_task(self._backend.fetch(fetch.request))
+    async def _fetch(self, fetch: Fetch) -> Event:
+        request = asyncio.create_task(self._services.backend.fetch(fetch.request))
         try:
             if fetch.prompt:
-                await self._say(fetch.prompt)
-            while not (await asyncio.wait([request], timeout=3))[0]:
-                await self._say(fetch.waiting)
+                await self._conversation.say(fetch.prompt)
+            await self._conversation.wait_for(request, fetch.waiting)
+        except HungUpError:
+            if fetch.request.method != "GET":  # a payment is seen through, and its result logged
+                self._heard(await request)
+            raise
         finally:
-            await request
-        return request.result()
+            request.cancel()
+        return self._heard(request.result())
 
-    async def _record(self, record: Record) -> Done | Failure:
-        await self._say(record.prompt)
-        self._leg.play(beep())
-        await self._say(())
-        message = Message(record.max_s, record.no_input_timeout_s, time.monotonic())
+    async def _record(self, record: Record) -> Event:
+        await self._conversation.announce(record.prompt)
+        message = Message(record.max_s, record.no_input_timeout_s, self._now_s())
         try:
-            while (event := await self._leg.next_event()).kind is not Kind.KEY:
-                if event.kind is Kind.AUDIO:
-                    frame = from_pcm(event.payload)
-                    message.add(frame, self._detector.is_speech(frame), event.at_s)
-                if message.is_over(event.at_s):
-                    break
-        finally:
-            call = {"from": self._leg.caller, "to": self._leg.callee, "id": self._leg.call_id}
-            envelope = Envelope(call, record.deliver_url, record.deliver_headers)
-            if len(samples := message.samples()):
-                kept = await self._outbox.keep(as_wav(samples), envelope, self._session.redact)
-        if not len(samples):
+            with self._unlimited():
+                await self._conversation.record(message)
+        finally:  # most callers end a message by hanging up
+            event = self._heard(await self._keep(message, record))
+        return event
+
+    async def _keep(self, message: Message, record: Record) -> Event:
+        if not len(samples := message.samples()):
             return Failure(("no_input",))
-        return Done(round(len(samples) / RATE_HZ, 1)) if kept else Failure(("not_saved",))
+        envelope = Envelope(self._about, record.deliver_url, record.deliver_headers)
+        if not await self._services.outbox.keep(as_wav(samples), envelope, self._session.redact):
+            return Failure(("not_saved",))
+        self._settled = Ended("completed")
+        return Done(round(len(samples) / RATE_HZ, 1))
 
-    async def _listen(self, listen: Listen) -> Answer:
-        now_s = time.monotonic()
-        turn = Turn(listen, self._last_answer, now_s)
-        recognition: asyncio.Task[None] | None = None
+    async def _transfer(self, transfer: Transfer) -> Event | None:
+        await self._conversation.say_last(transfer.prompt)
+        with self._unlimited():
+            failure = await self._put_through(transfer)
+        return failure and self._heard(failure)
+
+    @contextmanager
+    def _unlimited(self) -> Iterator[None]:
+        """A message has its own limit, and a bridged talk with a person has none."""
+        deadline_s = self._limit.when()
+        self._limit.reschedule(None)
+        yield
+        self._limit.reschedule(deadline_s)
+
+    def _begin(self, action: Action) -> None:
+        session = self._session
+        entered = tuple(session.trail[self._steps_told :])
+        self._steps_told += len(entered)
+        self._report(Acted(session.state, action, session.dialog_name, entered))
+
+    def _heard(self, event: Event, ending: Ending | None = None) -> Event:
+        keys = self._conversation.ear.keypad.take_history()
+        self._report(Heard(self._session.state, event, ending, keys))
+        return event
+
+    def _replied(self, after_s: float) -> None:
+        self._report(Replied(after_s))
+
+    def _report(self, report: Report) -> None:
         try:
-            while True:
-                match turn.poll(now_s):
-                    case None:
-                        event = await self._leg.next_event()
-                        now_s = event.at_s
-                        self._tell(turn, event)
-                    case PromptOrder.PLAY:
-                        self._playback.start(listen.prompt)
-                    case PromptOrder.STOP:
-                        self._playback.stop()
-                    case Recognize(samples):
-                        recognition = asyncio.create_task(self._recognize(turn, samples, listen))
-                    case Answer() as answer:
-                        return answer
-        finally:
-            self._playback.stop()
-            if recognition:
-                recognition.cancel()
-
-    def _tell(self, turn: Turn, event: Packet) -> None:
-        if self._playback.ends_with(event):
-            turn.prompt_ended(event.at_s)
-        if event.kind is Kind.AUDIO:
-            frame = from_pcm(event.payload)
-            turn.hear(frame, self._detector.is_speech(frame), event.at_s)
-        elif event.kind is Kind.KEY:
-            turn.press(event.payload.decode(), event.at_s)
-
-    async def _recognize(self, turn: Turn, samples: Samples, listen: Listen) -> None:
-        try:
-            async with asyncio.timeout(_RECOGNITION_S):
-                answer = await asyncio.get_running_loop().run_in_executor(
-                    self._engines.passes, self._engines.interpreter.hear, samples, listen.grammars
-                )
-        except Exception:
-            _log.exception("recognition failed")
-            answer = Answer("?")  # a no-match, so the caller is asked again and can use keys
-        turn.recognized(answer)
-        self._leg.wake()
+            self._observer(report)
+        except Exception as error:  # a call matters more than its record
+            _log.error("a call could not be logged: %s", whereabouts(error))

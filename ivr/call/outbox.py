@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 from urllib.parse import quote
@@ -72,9 +73,7 @@ class Outbox:
         """False if the message is lost. One that the disk refuses is delivered from memory."""
         path = self._folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{token_hex(4)}.wav"
         envelope = envelope.rewritten(self._name_secrets)
-        stored = replace(
-            envelope.rewritten(redact), call={k: redact(v) for k, v in envelope.call.items()}
-        )
+        stored = envelope.rewritten(partial(_redact_past_host, redact))
         unsaved = None
         try:
             await asyncio.to_thread(_save, path, wav, stored)
@@ -133,6 +132,12 @@ class Outbox:
         return Request(
             "POST", str(envelope.url), headers | dict(envelope.headers), None, _ATTEMPT_S
         )
+
+
+def _redact_past_host(redact: Callable[[str], str], text: str) -> str:
+    """A port that happens to be a caller's PIN must not stop their message."""
+    end = origin.end() if (origin := re.match(r"\w+://[^/?#@]*(?![^/?#])", text)) else 0
+    return text[:end] + redact(text[end:])
 
 
 def _save(path: Path, wav: bytes, envelope: Envelope) -> None:

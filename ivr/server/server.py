@@ -1,61 +1,125 @@
-"""Answers calls with a dialog."""
+"""Answers calls with a site."""
 
 import asyncio
-import os
+import logging
+import time
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import TypeVar
 
 from ivr.call.backend import Backend
-from ivr.call.call import Call, Engines
-from ivr.call.interpreter import Interpreter, models_for
+from ivr.call.call import Call, Services
+from ivr.call.conversation import whereabouts
+from ivr.call.engines import Engines
+from ivr.call.interpreter import models_for
 from ivr.call.outbox import Outbox
 from ivr.call.report import Report
+from ivr.call.transfer import transfer
 from ivr.models import store
 from ivr.site.site import Site
 from ivr.telephony.exchange import Exchange
 from ivr.telephony.leg import Leg
-from ivr.voice.voice import Voice
 
+_log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 Observer = Callable[[int, Report], None]  # calls are numbered from 1
 
 
-def load_engines(site: Site) -> Engines:
-    """Does the slow work of starting. Not on a thread, so that Ctrl-C can stop it."""
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """On a thread that does not hold up Ctrl-C."""
+    result: Future[T] = Future()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return result
+
+
+def prepare(site: Site, engines: Engines) -> None:
+    """Does all the slow work, so that no caller waits for it."""
     store.require(*models_for(site.grammars))
-    engines = Engines(Voice(), Interpreter(), ThreadPoolExecutor(os.cpu_count(), "recognizer"))
-    engines.voice.prepare(site.fixed_parts)
+    voice = in_background(partial(engines.voice.prepare, site.fixed_parts))
     engines.interpreter.prepare(site.grammars)
+    voice.result()
+
+
+def load_engines(site: Site) -> Engines:
+    prepare(site, engines := Engines())
     return engines
+
+
+class Switchboard:
+    """Each call runs on the version of the site that it began with."""
+
+    def __init__(self, site: Site, engines: Engines, observer: Observer, messages: Path) -> None:
+        self.site = site
+        self.closed_because: str | None = None
+        self.calls: dict[asyncio.Task[None], Site] = {}
+        backend = Backend()
+        outbox = Outbox(messages, backend, self._secrets)
+        self.services = Services(engines, backend, outbox)
+        self._observer = observer
+        self._numbers = count(1)
+
+    def _secrets(self) -> dict[str, str]:
+        return {str(name): str(value) for name, value in self.site.config.secrets.items()}
+
+    def objection(self) -> str | None:
+        """Why a new call would be refused."""
+        overloaded = self.services.engines.passes.is_overloaded(time.monotonic())
+        return self.closed_because or ("overloaded" if overloaded else None)
+
+    @asynccontextmanager
+    async def answering(self, exchange: Exchange) -> AsyncIterator[None]:
+        """Calls are answered inside the block, and hung up when it ends."""
+        backend, outbox = self.services.backend, self.services.outbox
+        async with AsyncExitStack() as stack:
+            await asyncio.to_thread(backend.prepare)
+            stack.push_async_callback(backend.close)
+            stack.push_async_callback(outbox.close)
+            outbox.resume()
+            await stack.enter_async_context(exchange.answering(self._answer, self.objection))
+            stack.push_async_callback(self._hang_up)
+            yield
+
+    def _answer(self, leg: Leg) -> None:
+        task = asyncio.create_task(self._run(leg, self.site))
+        self.calls[task] = self.site
+        task.add_done_callback(self.calls.pop)
+
+    async def _run(self, leg: Leg, site: Site) -> None:
+        observer = partial(self._observer, next(self._numbers))
+        try:
+            await Call(leg, partial(transfer, leg), site, self.services, observer).run()
+        except Exception as error:
+            _log.error("a call failed: %s", whereabouts(error))
+            leg.hang_up()
+
+    async def _hang_up(self) -> None:
+        self.closed_because = "stopping"
+        while self.calls:
+            for task in self.calls:
+                task.cancel()
+            await asyncio.wait(self.calls)
 
 
 @asynccontextmanager
 async def answering(
     site: Site, engines: Engines, exchange: Exchange, observer: Observer
 ) -> AsyncIterator[None]:
-    """Calls are answered inside the block, and hung up when it ends."""
-    calls: set[asyncio.Task[None]] = set()
-    numbers = count(1)
-    backend, folder = Backend(), TemporaryDirectory()
-    outbox = Outbox(Path(folder.name), backend, dict)
-
-    def on_call(leg: Leg) -> None:
-        call = Call(leg, site, engines, backend, outbox, partial(observer, next(numbers)))
-        task = asyncio.create_task(call.run())
-        calls.add(task)
-        task.add_done_callback(calls.discard)
-
-    try:
-        async with exchange.answering(on_call):
+    """Answers calls inside the block, and keeps nothing of them afterwards."""
+    with TemporaryDirectory() as messages:
+        async with Switchboard(site, engines, observer, Path(messages)).answering(exchange):
             yield
-    finally:
-        for task in calls:
-            task.cancel()
-        await asyncio.gather(*calls, return_exceptions=True)
-        await outbox.close()
-        await backend.close()
-        folder.cleanup()
