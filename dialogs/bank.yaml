@@ -43,6 +43,7 @@ states:
       - Please enter the eight digits on your keypad.
     grammar: digits?length=8
     save: account
+    secret: true
     goto: accounts
 
   accounts:

@@ -2,15 +2,21 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from shlex import quote
 
-from ivr.site.example import copy_example
+from ivr.site.example import DEFAULT, copy_example, examples
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument(
+        "--example", choices=examples(), default=DEFAULT, help=f"default: {DEFAULT}"
+    )
 
 
 def run(options: Namespace) -> None:
-    copy_example(options.folder)
-    folder = quote(str(options.folder))
-    print(f"Wrote a site in {folder}. Answer calls with it:\n  ivr serve {folder}")
-    print('Then, in another terminal:\n  ivr call sip:127.0.0.1:5060 --say "I lost my card"')
+    copy_example(options.folder, options.example)
+    print(f"Wrote a site in {options.folder}. Try it:\n  cd {quote(str(options.folder))}")
+    if (options.folder / "backend.py").exists():
+        print("  python3 backend.py &   # the web service that it asks")
+    print("  ivr chat               # type through it")
+    print("  ivr test               # run its tests")
+    print("  ivr serve              # answer calls")

@@ -104,7 +104,7 @@ class Asking:
         heard = yield from persist(self._talk, self.question, self._settle)
         if isinstance(heard.grammar, Examples):
             self._talk.memory.in_passing = {
-                slot: typed(value, getattr(heard.grammar, "slots", {}).get(slot, heard.grammar))
+                slot: typed(value, heard.grammar.slots.get(slot, heard.grammar))
                 for slot, value in heard.in_passing.items()
             }
         return typed(heard.value, heard.grammar)

@@ -142,7 +142,8 @@ class _File:
         spoken = [*(state.say or ()), *(state.ask[0] if state.ask else ())]
         says = " ".join(part.text or f"[{part.digits or part.audio}]" for part in spoken)
         full_name = self._prefix + name
-        scope.graph.states[full_name] = graph.State(full_name, state.verb, name.place, says)
+        target = str(state.transfer.to if state.transfer else state.dialog or "")
+        scope.graph.states[full_name] = graph.State(full_name, state.verb, name.place, says, target)
         task = self._task(name, state)
         secret = state.secret or getattr(task, "secret", False)
         saved = [state.save] if state.save else list(state.fields or ())
@@ -248,7 +249,12 @@ class _File:
         else:
             self._machine.add_transition(trigger, str(source), str(target), _test(key, condition))
             kind = "goto" if trigger == "done" else trigger
-            self._edges.append(graph.Edge(str(source), str(target), kind, str(key or label or "")))
+            common = trigger == "always" or any(
+                target is to for to in self._file.defaults.failed.values()
+            )
+            self._edges.append(
+                graph.Edge(str(source), str(target), kind, str(key or label or ""), common)
+            )
 
 
 def _test(value: str | None, condition: Template | None) -> Callable[[Outcome], bool]:

@@ -12,6 +12,7 @@ class State:
     kind: str  # ask, form, http, record, transfer, dialog, return, hangup or pass
     place: Place
     says: str
+    target: str = ""  # the destination of a transfer, or the file of a shared flow
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Edge:
     target: str
     kind: str  # goto, failed, always, or dialog (into a shared flow)
     label: str = ""  # the value, condition or reason; empty for any
+    common: bool = False  # it comes from `always` or `defaults`, so many states have it
 
 
 @dataclass

@@ -70,6 +70,7 @@ class Record:
 class Hangup:
     prompt: Prompt
     fault: str | None = None  # why, when the dialog could not go on
+    is_mistake: bool = False  # the dialog is at fault, not the caller or the backend
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,8 @@ class Questions:
         grammar, name = self._load(state.grammar)
         grammars += [grammar] if grammar else []
         if isinstance(grammar, Examples):
+            scope.variables.update(grammar.slots)
+            scope.secret_names.update(slot for slot, rules in grammar.slots.items() if rules.secret)
             titles |= {route_key(label): title for label, title in grammar.titles.items()}
         question = self._question(self._tries(state.ask), grammars, titles, secret=state.secret)
         if isinstance(state.choices, schema.DataChoices):

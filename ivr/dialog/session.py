@@ -47,7 +47,8 @@ class _Frame:
 
 
 class _Ended(Exception):
-    """Its argument, if it has one, is why the dialog could not go on."""
+    def __init__(self, fault: str | None = None, *, is_mistake: bool = False) -> None:
+        self.fault, self.is_mistake = fault, is_mistake
 
 
 class Session:
@@ -101,17 +102,18 @@ class Session:
         return self._memory.redact(text)
 
     def _run(self) -> Flow[None]:
+        is_mistake = True
         try:
             while True:
                 yield from self._visit(self._frames[-1])
         except _Ended as ending:
-            fault = next(iter(ending.args), None)
+            fault, is_mistake = ending.fault, ending.is_mistake
         except TemplateError as error:
             fault = str(error)
             if self._memory.is_secret(error.template):  # the cause may quote a value
                 fault = f"{error.template.source.place}: a template that reads a secret failed"
         goodbye = self._talk.prompt(*(self.apology if fault else ()))
-        yield Hangup(goodbye, fault and self.redact(fault))
+        yield Hangup(goodbye, fault and self.redact(fault), is_mistake)
 
     def _visit(self, frame: _Frame) -> Flow[None]:
         try:
@@ -144,7 +146,9 @@ class Session:
             or self._failures >= MAX_FAILURES
         ):
             talk.prompt()  # nobody wants to hear all that it has said on the way
-            raise _Ended(f"the dialog goes round in circles at state {frame.name!r}")
+            raise _Ended(
+                f"the dialog goes round in circles at state {frame.name!r}", is_mistake=True
+            )
         self.path.append(frame.name)
         self.trail.append((frame.chart.name, frame.state))
         talk.settings = ChainMap(step.settings, *(outer.chart.defaults for outer in frames))  # type: ignore[arg-type]

@@ -97,7 +97,9 @@ def load_site(path: Path, clock: Clock = partial(datetime.now, UTC)) -> Site:  #
     with noting_files() as files:
         config = read_config(root, problems)
         hours = {str(name): read_hours(days, problems) for name, days in config.hours.items()}
-        surroundings = Surroundings(config, hours, _values(config.settings), clock)
+        surroundings = Surroundings(
+            config, hours, {str(k): native(v) for k, v in config.settings.items()}, clock
+        )
         locale = Locale(
             lambda: surroundings.now().date(),
             config.day_first,
@@ -141,9 +143,3 @@ def _number(dialled: str) -> str:
     """Carriers differ over the plus sign, and people write spaces and dashes."""
     is_number = re.fullmatch(r"\+?[\d ().-]+", dialled)
     return re.sub(r"\D", "", dialled) if is_number else dialled.lower()
-
-
-def _values(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {str(key): _values(item) for key, item in node.items()}
-    return [_values(item) for item in node] if isinstance(node, list) else native(node)

@@ -63,8 +63,12 @@ def load_yaml(path: Path, problems: Problems | None = None, *, may_be_empty: boo
     return document
 
 
-def native(node: Text) -> Any:
-    """A bare number, `true`, `false` or `null` as JSON has it. `010` and `"5"` stay text."""
+def native(node: Node | None) -> Any:
+    """As JSON has it: a bare number, `true`, `false` or `null` is one. `010` and `"5"` are text."""
+    if isinstance(node, dict):
+        return {str(key): native(item) for key, item in node.items()}
+    if not isinstance(node, Text):
+        return None if node is None else [native(item) for item in node]
     is_json = node.bare and re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?|true|false|null", node, re.A)
     return json.loads(node) if is_json else str(node)
 

@@ -1,0 +1,18 @@
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ivr.evaluation.checking import check
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "dialog", type=Path, nargs="?", default=Path(), help="a file, or a site (default: here)"
+    )
+
+
+def run(options: Namespace) -> None:
+    states, warnings = check(options.dialog)
+    for warning in warnings:
+        print(warning, file=sys.stderr)
+    print(f"{options.dialog}: ok, {states} state{'s' * (states != 1)}")

@@ -1,0 +1,104 @@
+"""Runs a dialog's tests as real calls on loopback, with a synthesized caller."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from ivr.audio import Samples, from_pcm
+from ivr.caller.phone import Phone
+from ivr.caller.script import next_prompt
+from ivr.dialog.messages import Listen, Record, Transfer
+from ivr.dialog.prompts import Respeller, Speech
+from ivr.dialog.session import Session
+from ivr.evaluation.rehearsal import Rehearsal
+from ivr.evaluation.suite import Result, Suite
+from ivr.evaluation.testfile import Test
+from ivr.server.server import answering, load_engines
+from ivr.site.site import Site
+from ivr.telephony.config import TelephonyConfig
+from ivr.telephony.exchange import Exchange
+
+_AT_ONCE = 4
+_PATIENCE_S = 180.0
+_POLL_S = 0.02
+
+
+@dataclass(frozen=True)
+class _Stage(Site):
+    """Each test dials a number of its own, which leads to its rehearsal."""
+
+    rehearsals: dict[str, Rehearsal]
+
+    def session(self, call: Mapping[str, str]) -> Session:
+        return self.rehearsals[call["to"]]
+
+
+class _SpokenLine:
+    def __init__(self, phone: Phone, call: Rehearsal, speak: Callable[[str], Samples]) -> None:
+        self._phone, self._call, self._speak = phone, call, speak
+
+    async def say(self, text: str) -> None:
+        turns = self._call.turns
+        if text:
+            await self._phone.media.play(self._speak(text))
+        await self.settle(turns)
+
+    async def press(self, keys: str) -> None:
+        turns = self._call.turns
+        await self._phone.media.press(keys)
+        await self.settle(turns)
+
+    async def hang_up(self) -> None:
+        self._call.hung_up = True
+        await self._phone.request("BYE")
+        self._phone.ended.set()
+
+    async def settle(self, turns: int) -> None:
+        """Waits until the dialog has moved on from `turns`, and has finished its next question."""
+        call, phone = self._call, self._phone
+        async with asyncio.timeout(_PATIENCE_S):
+            while not phone.ended.is_set():
+                if isinstance(call.action, Transfer):
+                    phone.transfer_status = "486 Busy Here" if call.transfer_failure else "200 OK"
+                elif call.turns > turns and isinstance(call.action, Listen | Record):
+                    await next_prompt(phone)
+                    return
+                await asyncio.sleep(_POLL_S)
+        call.hung_up = True
+        if not phone.transfers:
+            call.transferred = None
+
+
+def run_spoken(suite: Suite) -> list[Result]:
+    stage = _Stage(**vars(suite.site), rehearsals={})
+    engines = load_engines(stage)
+    exchange = Exchange(TelephonyConfig(listen="127.0.0.1:0", max_calls=2 * _AT_ONCE))
+    respell = Respeller(stage.locale.pronunciations)
+
+    @cache
+    def speak(text: str) -> Samples:
+        part = respell(Speech(text))
+        return from_pcm(engines.voice.synthesize(getattr(part, "respelled", None) or text))
+
+    for step in (step for test in suite.tests for step in test.steps if step.says):
+        speak(str(step.says))  # now, so that no call waits for it
+
+    async def place(number: int, test: Test, lines: asyncio.Semaphore) -> Result:
+        call = stage.rehearsals[str(number)] = Rehearsal(stage, test)
+        async with lines, Phone(f"sip:{number}@{exchange.address}") as phone:
+            line = _SpokenLine(phone, call, speak)
+            await line.settle(0)
+            return await suite.run(test, call, line)
+
+    async def place_all() -> list[Result]:
+        results: dict[int, Result] = {}
+        lines = asyncio.Semaphore(_AT_ONCE)
+        async with answering(stage, engines, exchange, lambda *_: None):
+            for at in dict.fromkeys(test.call.at for test in suite.tests):
+                suite.at = at  # the site has one clock
+                now = {n: place(n, t, lines) for n, t in enumerate(suite.tests) if t.call.at == at}
+                results |= zip(now, await asyncio.gather(*now.values()), strict=True)
+        return [results[number] for number in sorted(results)]
+
+    return asyncio.run(place_all())
