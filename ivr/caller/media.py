@@ -13,8 +13,8 @@ import numpy as np
 from ivr.audio import FRAME_S, FRAME_SAMPLES, Samples, g711, silence
 from ivr.audio.levels import levels_db
 from ivr.telephony.address import Address, UdpSocket
+from ivr.telephony.keys import KEYS
 
-KEYS = "0123456789*#"
 PAYLOAD_TYPES = {"PCMU": 0, "PCMA": 8}
 EVENT_TYPE = 101
 
@@ -37,6 +37,8 @@ class Media:
         self.socket = UdpSocket(Address(host, 0))
         self.heard: list[Samples] = []
         self.loud_at_s: list[float] = []  # when each loud frame arrived
+        self.keys = ""  # that the other side pressed
+        self._key_at = -1
         self._outbox: deque[_Frame] = deque()
         self._sent = asyncio.Event()
 
@@ -78,8 +80,13 @@ class Media:
         return [_Frame(PAYLOAD_TYPES[self.codec], g711.encode(f, self.codec)) for f in whole]
 
     def _receive(self, packet: bytes, _: Address) -> None:
-        if len(packet) > _HEADER.size and packet[1] & ~_MARKER == PAYLOAD_TYPES[self.codec]:
-            samples = g711.decode(packet[_HEADER.size :], self.codec)
-            self.heard.append(samples)
+        if len(packet) <= _HEADER.size:
+            return
+        _flags, kind, _number, timestamp, _source = _HEADER.unpack_from(packet)
+        kind, payload = kind & ~_MARKER, packet[_HEADER.size :]
+        if kind == PAYLOAD_TYPES[self.codec]:
+            self.heard.append(samples := g711.decode(payload, self.codec))
             if (levels_db(samples) > _LOUD_DB).any():
                 self.loud_at_s.append(time.monotonic())
+        elif kind == EVENT_TYPE and timestamp != self._key_at:
+            self._key_at, self.keys = timestamp, self.keys + KEYS[payload[0] : payload[0] + 1]

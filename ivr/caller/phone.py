@@ -2,57 +2,49 @@
 
 import asyncio
 import re
-import socket
 from contextlib import suppress
-from itertools import count
+from ipaddress import IPv4Address
 from secrets import token_hex
 from typing import Self
+from urllib.parse import quote
 
 from ivr.caller.media import EVENT_TYPE, PAYLOAD_TYPES, Media
 from ivr.errors import UserError
-from ivr.telephony.address import Address, UdpSocket
-from ivr.telephony.sip import MalformedError, Message, uri_of
+from ivr.telephony.address import Address, UdpSocket, local_host
+from ivr.telephony.client import Client
+from ivr.telephony.sip import Dialog, MalformedError, Message, host_of, uri_of
 
-_T1_S = 0.5
-_TRIES = 4  # 7.5 s in all
-_RING_S = 60.0
-
-
-def _local_host(peer: Address) -> str:
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.connect(peer)  # sends nothing
-        return str(probe.getsockname()[0])
+_ANSWER_S = 16.0
+SDP = "Content-Type", "application/sdp"
 
 
 class Phone:
     """Dials on entering `async with`, and hangs up on leaving."""
 
     def __init__(self, uri: str, number: str = "caller", codec: str = "PCMU") -> None:
-        found = re.fullmatch(r"sip:(?:[!-?A-~]+@)?([^;@\s]+)(;[!-~]*)?", uri)
-        if not found:
+        if not re.fullmatch(r"sip:(?:[!-?A-~]+@)?[^;@\s]+(;[!-~]*)?", uri):
             raise UserError(f"{uri!r} is not a SIP address, such as sip:bank@127.0.0.1:5060")
-        self._peer = Address.resolve(found[1])
-        self._sip = UdpSocket(Address(_local_host(self._peer), 0))
-        self.media = Media(self._sip.address.host, codec)
+        self.peer = Address.resolve(host_of(uri))
+        self.sip = UdpSocket(Address(local_host(self.peer), 0))
+        self.media = Media(self.sip.address.host, codec)
         self.ended = asyncio.Event()
         self.transfers: list[str] = []
         self.transfer_status = "200 OK"  # what we say became of a transfer
-        self._target, self._to = uri, f"<{uri}>"
-        self._contact = f"<sip:{number}@{self._sip.address}>"
-        self._from, self._call_id = f"{self._contact};tag={token_hex(4)}", token_hex(12)
-        self._routes: list[str] = []
-        self._sequence = count(1)
-        self._responses: dict[int, asyncio.Queue[Message]] = {}
+        self.contact = "Contact", f"<sip:{quote(number, '+')}@{self.sip.address}>"
+        self.dialog = Dialog(
+            token_hex(12), f"{self.contact[1]};tag={token_hex(4)}", f"<{uri}>", uri
+        )
+        self._client = Client(self.sip)
         self._refers: set[int] = set()
-        self._ack: Message | None = None
+        self._acks: dict[int, Message] = {}
         self._tasks: list[asyncio.Task[object]] = []
 
     async def __aenter__(self) -> Self:
-        await self._sip.open(self._receive)
+        await self.sip.open(self._receive)
         try:
-            await self._dial()
+            await self.dial()
         except BaseException:
-            self._close()
+            self.close()
             raise
         return self
 
@@ -62,101 +54,95 @@ class Phone:
                 with suppress(UserError):
                     await self.request("BYE")
         finally:
-            self._close()
+            self.close()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        self._sip.close()
+        self.sip.close()
         self.media.socket.close()
 
-    async def _dial(self) -> None:
-        invite = self._message("INVITE", [("Content-Type", "application/sdp")], self._offer())
-        answer = await self._transact(invite)
-        self._to = answer.get("to")
-        refused = (answer.status or 0) >= 300
-        if not refused:
-            self._target, self._routes = uri_of(answer.get("contact")), answer.all("record-route")
-        self._ack = self._message("ACK", [], "", invite.sequence)
-        if refused:  # then the ACK belongs to the INVITE's own transaction
-            self._ack.pop("via")
-            self._ack.push("Via", invite.get("via"))
-        self._sip.send(bytes(self._ack), self._peer)
-        if refused:
-            raise UserError(f"the call was refused: {answer.start[8:]}")
-        sdp = answer.body.decode("latin-1")
-        host, port = re.search(r"c=IN IP4 (\S+)", sdp), re.search(r"m=audio (\d+)", sdp)
-        if not (host and port):
-            raise UserError("the call was answered with no audio")
-        self._tasks.append(asyncio.create_task(self.media.run(Address(host[1], int(port[1])))))
+    async def dial(self) -> None:
+        answer = await self.invite(SDP, body=self.offer())
+        if (answer.status or 0) >= 300:
+            to = f" to {uri_of(answer.get('contact'))}" if answer.start[8] == "3" else ""
+            raise UserError(f"the call was refused: {answer.start[8:]}{to}")
+        self.start_media(answer)
 
-    def _offer(self) -> str:
+    async def invite(self, *headers: tuple[str, str], body: str = "", ack: str = "") -> Message:
+        """Sends an INVITE and acknowledges its final response, with the SDP `ack` if given."""
+        invite = self._message("INVITE", *headers, body=body)
+        answer = await self._transact(invite)
+        if (answer.status or 0) >= 300:
+            done = invite.sibling("ACK")
+            done.put("To", answer.get("to"))
+        else:
+            if not invite.in_dialog:
+                self.dialog = Dialog.of_caller(answer)
+            done = self._message("ACK", *([SDP] if ack else []), body=ack)
+            done.put("CSeq", f"{invite.sequence} ACK")
+        self._acks[invite.sequence] = done
+        self.sip.send(bytes(done), self.peer)
+        return answer
+
+    def offer(self) -> str:
         (host, port), kind = self.media.socket.address, PAYLOAD_TYPES[self.media.codec]
         return (
-            f"v=0\r\no=- 1 1 IN IP4 {host}\r\ns=-\r\nc=IN IP4 {host}\r\nt=0 0\r\n"
-            f"m=audio {port} RTP/AVP {kind} {EVENT_TYPE}\r\n"
+            f"v=0\r\no=- 1 {self.dialog.sequence} IN IP4 {host}\r\ns=-\r\nc=IN IP4 {host}\r\n"
+            f"t=0 0\r\nm=audio {port} RTP/AVP {kind} {EVENT_TYPE}\r\n"
             f"a=rtpmap:{kind} {self.media.codec}/8000\r\n"
             f"a=rtpmap:{EVENT_TYPE} telephone-event/8000\r\na=fmtp:{EVENT_TYPE} 0-15\r\n"
         )
 
+    def start_media(self, description: Message) -> None:
+        sdp = description.body.decode("latin-1")
+        host, port = re.search(r"c=IN IP4 (\S+)", sdp), re.search(r"m=audio (\d{1,5})", sdp)
+        if not (host and port):
+            raise UserError("the call was answered with no audio")
+        to = Address.resolve(f"{host[1]}:{port[1]}")
+        if IPv4Address(self.peer.host).is_loopback and not IPv4Address(to.host).is_loopback:
+            to = Address(self.peer.host, to.port)  # it is here, but gave its public address
+        self._tasks.append(asyncio.create_task(self.media.run(to)))
+
     async def request(self, method: str, *headers: tuple[str, str], body: str = "") -> Message:
         """Sends a request in the dialog, and gives its final response."""
-        return await self._transact(self._message(method, list(headers), body))
+        return await self._transact(self._message(method, *headers, body=body))
 
-    def _message(
-        self, method: str, headers: list[tuple[str, str]], body: str, sequence: int | None = None
-    ) -> Message:
-        common = [
-            ("Via", f"SIP/2.0/UDP {self._sip.address};branch=z9hG4bK{token_hex(8)};rport"),
-            *(("Route", route) for route in reversed(self._routes)),
-            ("Max-Forwards", "70"),
-            ("From", self._from),
-            ("To", self._to),
-            ("Call-ID", self._call_id),
-            ("CSeq", f"{sequence or next(self._sequence)} {method}"),
-            ("Contact", self._contact),
-            ("Content-Length", str(len(body))),
-        ]
-        return Message(f"{method} {self._target} SIP/2.0", common + headers, body.encode())
+    def _message(self, method: str, *headers: tuple[str, str], body: str) -> Message:
+        sender = self.sip.address
+        return self.dialog.request(method, sender, self.contact, *headers, body=body.encode())
 
     async def _transact(self, request: Message) -> Message:
-        responses = self._responses[request.sequence] = asyncio.Queue()
-        for attempt in range(_TRIES):
-            self._sip.send(bytes(request), self._peer)
-            with suppress(TimeoutError):
-                response = await asyncio.wait_for(responses.get(), _T1_S * 2**attempt)
-                while (response.status or 0) < 200:
-                    response = await asyncio.wait_for(responses.get(), _RING_S)
-                return response
-        raise UserError(f"no answer from {self._peer}")
+        if response := await self._client.request(request, self.peer, timeout_s=_ANSWER_S):
+            return response
+        raise UserError(f"no answer from {self.peer}")
 
     def _receive(self, datagram: bytes, sender: Address) -> None:
         try:
             message = Message.parse(datagram)
         except MalformedError:
             return
-        if message.get("call-id") != self._call_id or message.method == "ACK":
-            return
         if message.status is None:
-            self._sip.send(bytes(self._respond(message)), sender)
-        elif self._ack and message.sequence == self._ack.sequence:
-            self._sip.send(bytes(self._ack), self._peer)
-        elif message.sequence in self._responses:
-            self._responses[message.sequence].put_nowait(message)
+            if response := self.respond(message):
+                self.sip.send(bytes(response), sender)
+        elif not self._client.receive(message) and message.sequence in self._acks:
+            self.sip.send(bytes(self._acks[message.sequence]), self.peer)
 
-    def _respond(self, request: Message) -> Message:
+    def respond(self, request: Message) -> Message | None:
+        if request.get("call-id") != self.dialog.call_id or request.method == "ACK":
+            return None
         if request.method == "BYE":
             self.ended.set()
-            return request.response("200 OK", "")
         if request.method != "REFER":
-            return request.response("501 Not Implemented", "")
+            known = request.method in ("BYE", "OPTIONS")
+            return request.response("200 OK" if known else "501 Not Implemented", "")
         if request.sequence not in self._refers:
             self._refers.add(request.sequence)
             self.transfers.append(uri_of(request.get("refer-to")))
-            self._tasks.append(asyncio.create_task(self._notify(request.sequence)))
-        return request.response("202 Accepted", "", ("Contact", self._contact))
+            self._tasks.append(asyncio.create_task(self.notify(request.sequence)))
+        return request.response("202 Accepted", "", self.contact)
 
-    async def _notify(self, refer: int) -> None:
+    async def notify(self, refer: int) -> None:
         with suppress(UserError):
             await self.request(
                 "NOTIFY",

@@ -9,10 +9,10 @@ from ivr.audio import RATE_HZ, Samples, from_pcm, silence
 from ivr.audio.files import read_audio, write_audio
 from ivr.audio.levels import trim
 from ivr.call.interpreter import Interpreter
-from ivr.caller.media import KEYS
 from ivr.caller.phone import Phone
 from ivr.caller.script import Reply, converse
 from ivr.errors import UserError
+from ivr.telephony.keys import KEYS
 from ivr.voice.voice import Voice
 
 

@@ -1,14 +1,14 @@
 """Decides which worker takes a call, or that none can."""
 
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
 from ivr.telephony.address import Address
+from ivr.telephony.client import TRANSACTION_S
+from ivr.telephony.sip import Dialog, Message
 
 # The 33rd INVITE within 500 ms aborts pjsua2, even if every one is refused.
 _BURST, _BURST_S = 20, 0.6
-_TRANSACTION_S = 32.0  # RFC 3261 timer B: how long a message may still be retransmitted
 
 
 @dataclass(eq=False)
@@ -17,75 +17,93 @@ class Line:
 
     address: Address
     capacity: int
-    invites_s: deque[float] = field(default_factory=lambda: deque(maxlen=_BURST))
+    bookings: list["Booking"] = field(default_factory=list)
+    _invites_s: deque[float] = field(default_factory=lambda: deque(maxlen=_BURST))
 
-    def is_paced(self, now_s: float) -> bool:
-        return len(self.invites_s) == _BURST and now_s - self.invites_s[0] < _BURST_S
+    @property
+    def room(self) -> int:
+        return self.capacity - len(self.bookings)
+
+    def pace(self, now_s: float) -> bool:
+        """Whether it can bear one more INVITE now, which is then counted."""
+        if len(self._invites_s) == _BURST and now_s - self._invites_s[0] < _BURST_S:
+            return False
+        self._invites_s.append(now_s)
+        return True
 
 
-@dataclass
+@dataclass(eq=False)
 class Booking:
     """The place of one call on a line."""
 
+    call_id: str
     line: Line
     peer: Address
-    branch: str  # of its first INVITE, to know a retransmission from a new call
-    expires_s: float | None  # None for as long as the worker has the call
-    live: bool = True
-    closing: bool = False  # pjsua2 keeps the place until its BYE is answered
+    inbound: bool
+    since_s: float
+    branch: str = ""  # of an inbound INVITE, to know a retransmission from a new call
+    taken: bool = False  # the worker has reported the call
+    login: tuple[str, str] | None = field(default=None, repr=False)
+    # To end the call if its worker dies.
+    invite: Message | None = None
+    dialog: Dialog | None = None
+
+    @property
+    def is_held(self) -> bool:
+        return self in self.line.bookings
 
 
 class Admission:
     def __init__(self, max_calls: int) -> None:
         self.lines: dict[Address, Line] = {}
-        self.refusals: Counter[str] = Counter()
-        self.objection: Callable[[], str | None] = lambda: None
+        self.calls = 0  # inbound; a leg that a bridge dials does not count against the limit
         self._max_calls = max_calls
         self._held: dict[str, Booking] = {}
-        self._past: dict[str, Booking] = {}  # oldest first; kept to route retransmissions
+        # Oldest first, and kept until the time beside each, to route retransmissions.
+        self._past: OrderedDict[str, tuple[Booking, float]] = OrderedDict()
 
     @property
-    def calls(self) -> int:
-        return sum(booking.live for booking in self._held.values())
+    def is_full(self) -> bool:
+        return self.calls >= self._max_calls
+
+    @property
+    def places_needed(self) -> int:
+        return self._max_calls + len(self._held) - self.calls
 
     def find(self, call_id: str) -> Booking | None:
-        return self._held.get(call_id) or self._past.get(call_id)
+        if call_id in self._past and self._past[call_id][0].line.capacity:
+            return self._past[call_id][0]
+        return self._held.get(call_id)
 
-    def book(self, call_id: str, peer: Address, branch: str, now_s: float) -> Booking | None:
-        self._expire(now_s)
-        if sum(booking.live for booking in self._held.values()) >= self._max_calls:
+    def book(self, call_id: str, peer: Address, inbound: bool, now_s: float) -> Booking | None:
+        while self._past and next(iter(self._past.values()))[1] < now_s:
+            self._past.popitem(last=False)
+        if inbound and self.is_full:
             return None
-        room = {line: line.capacity for line in self.lines.values() if not line.is_paced(now_s)}
-        for booking in self._held.values():
-            if booking.line in room:
-                room[booking.line] -= 1
-        line = max(room, key=room.__getitem__, default=None)
-        if line is None or room[line] <= 0:
+        # A second try goes where the first one did, since the ACK of its refusal has to.
+        before = self.find(call_id)
+        lines = sorted(
+            (line for line in self.lines.values() if line.room > 0),
+            key=lambda line: (not (before and before.line is line), -line.room),
+        )
+        if (line := next((line for line in lines if line.pace(now_s)), None)) is None:
             return None
-        line.invites_s.append(now_s)
-        self._held[call_id] = Booking(line, peer, branch, now_s + _TRANSACTION_S)
-        return self._held[call_id]
+        self._past.pop(call_id, None)
+        booking = self._held[call_id] = Booking(call_id, line, peer, inbound, now_s)
+        line.bookings.append(booking)
+        self.calls += inbound
+        return booking
 
-    def taken(self, call_id: str) -> None:
-        if call_id in self._held:
-            self._held[call_id].expires_s = None
+    def release(self, booking: Booking, now_s: float) -> None:
+        if booking.is_held:
+            booking.line.bookings.remove(booking)
+            self.calls -= booking.inbound
+            self._past[booking.call_id] = self._held.pop(booking.call_id), now_s + TRANSACTION_S
 
-    def ended(self, call_id: str, now_s: float) -> None:
-        if booking := self._held.get(call_id):
-            booking.live, booking.expires_s = False, now_s + _TRANSACTION_S
-            if not booking.closing:
-                self._past.pop(call_id, None)
-                self._past[call_id] = self._held.pop(call_id)
-
-    def remove(self, address: Address) -> None:
-        line = self.lines.pop(address)
-        self._held = {key: held for key, held in self._held.items() if held.line is not line}
-        self._past = {key: past for key, past in self._past.items() if past.line is not line}
-
-    def _expire(self, now_s: float) -> None:
-        def expired(booking: Booking) -> bool:
-            return booking.expires_s is not None and booking.expires_s < now_s
-
-        self._held = {key: held for key, held in self._held.items() if not expired(held)}
-        while self._past and expired(self._past[oldest := next(iter(self._past))]):
-            del self._past[oldest]
+    def remove(self, line: Line, now_s: float) -> list[Booking]:
+        """Gives the calls that it had."""
+        del self.lines[line.address]
+        line.capacity, bookings = 0, list(line.bookings)
+        for booking in bookings:
+            self.release(booking, now_s)
+        return bookings

@@ -1,24 +1,25 @@
 """Answers SIP on one address, with as many workers as the calls need."""
 
 import asyncio
-import logging
-import math
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
-from ivr.errors import UserError
-from ivr.telephony.address import Address
-from ivr.telephony.admission import Admission, Line
+from ivr.telephony.address import ANY, Address, UdpSocket
+from ivr.telephony.admission import Admission, Booking
 from ivr.telephony.config import TelephonyConfig
+from ivr.telephony.dialling import Dialler
 from ivr.telephony.front import Front
-from ivr.telephony.leg import Leg
-from ivr.telephony.supervisor import Worker
+from ivr.telephony.leg import Dial, Leg, Parties
+from ivr.telephony.network import Network, listening_address
+from ivr.telephony.pool import Pool
+from ivr.telephony.registration import Registration
+from ivr.telephony.sip import uri_of, user_of
+from ivr.telephony.supervisor import Office
+from ivr.telephony.wire import Setup
 
-_log = logging.getLogger(__name__)
-
-_START_S = 30.0
-_RESTART_PAUSE_S = 0.2
+_LOOK_UP_S = 3.0  # slow DNS for one trunk must not keep the others waiting
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,29 @@ class Exchange:
     """Takes its address at once, so that a busy port is known before the models load."""
 
     def __init__(self, config: TelephonyConfig) -> None:
-        address = Address.resolve(config.listen)
-        if address.host == "0.0.0.0":
-            raise UserError("listen on the address that callers reach, since RTP is sent to it too")
-        self._max_calls = config.max_calls
+        outer = UdpSocket(listening_address(config))
+        self.address: Address = outer.address
+        self._config = config
+        self._on_call: Callable[[Leg], None] = Leg.hang_up
+        self._network = Network(config, self.address)
         self._admission = Admission(config.max_calls)
-        self._front = Front(address, self._admission)
-        self._supervisors: list[asyncio.Task[None]] = []
-        self._restarts = 0
-        self.address = self._front.address
+        self._front = Front(outer, self._network, self._admission)
+        self._pool = Pool(
+            Office(self._setup(), self._admission, self._front, self._describe, self._connect)
+        )
+        self._dialler = Dialler(self._network, self._admission, self._pool)
+        self._trunks = [
+            Registration(name, self._network, outer, self._front.client) for name in config.trunks
+        ]
 
     def status(self) -> Status:
         return Status(
-            workers=sum(line.capacity > 0 for line in self._admission.lines.values()),
-            workers_wanted=len(self._supervisors),
-            worker_restarts=self._restarts,
+            workers=len(self._admission.lines),
+            workers_wanted=self._pool.size,
+            worker_restarts=self._pool.restarts,
             calls=self._admission.calls,
-            refusals=dict(+self._admission.refusals),
-            registrations={},
+            refusals=dict(self._front.gate.refusals),
+            registrations={t.name: t.is_registered for t in self._trunks if t.trunk.registers},
         )
 
     @asynccontextmanager
@@ -60,42 +66,45 @@ class Exchange:
         self, on_call: Callable[[Leg], None], objection: Callable[[], str | None] = lambda: None
     ) -> AsyncIterator[None]:
         """While `objection` gives a cause, new calls and OPTIONS get 503 and old calls go on."""
-        self._admission.objection = objection
+        self._on_call, self._front.gate.objection = on_call, objection
+        upkeep: list[asyncio.Task[None]] = []
         try:
-            first = await self._add_worker(on_call)
-            more = math.ceil(self._max_calls / first.capacity) - 1
-            await asyncio.gather(*(self._add_worker(on_call) for _ in range(more)))
+            await self._pool.start(self._config.max_calls)
+            upkeep = [asyncio.create_task(trunk.run()) for trunk in self._trunks]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_UP_S):
+                    for trunk in self._trunks:
+                        await trunk.looked_up.wait()
             await self._front.open()
             yield
         finally:
-            for supervisor in self._supervisors:
-                supervisor.cancel()
-            await asyncio.gather(*self._supervisors, return_exceptions=True)
-            await asyncio.sleep(0)  # lets the front pass on the last BYEs
-            self._front.close()
+            for task in upkeep:
+                task.cancel()
+            await asyncio.gather(self._pool.stop(), *(trunk.end() for trunk in self._trunks))
+            await self._front.close()
 
-    async def _add_worker(self, on_call: Callable[[Leg], None]) -> Line:
-        ready: asyncio.Future[Line] = asyncio.Future()
-        self._supervisors.append(asyncio.create_task(self._supervise(on_call, ready)))
-        return await ready
+    def _setup(self) -> Setup:
+        config, (host, _) = self._config, self._network.public or self.address
+        return Setup(
+            front=self._front.route,
+            domain="ivr.invalid" if host == ANY else host,
+            rtp_host=self.address.host,
+            rtp_ports=config.rtp_ports,
+            rtp_timeout_s=config.rtp_timeout,
+            needs_srtp=config.srtp == "required",
+            logins={name: trunk.login for name, trunk in config.trunks.items() if trunk.login},
+        )
 
-    async def _supervise(self, on_call: Callable[[Leg], None], ready: asyncio.Future[Line]) -> None:
-        while True:
-            worker = Worker(self._admission, on_call)
-            await worker.start(self.address)
-            try:
-                line = await worker.started(_START_S)
-                if not ready.done():
-                    if line is None:
-                        ready.set_exception(UserError("a line worker (pjsua2) failed to start"))
-                        return
-                    ready.set_result(line)
-                if line:
-                    await worker.lost.wait()
-            finally:
-                await worker.stop()
-            if line:
-                self._admission.remove(line.address)
-            self._restarts += 1
-            _log.error("a line worker died; starting another")
-            await asyncio.sleep(_RESTART_PAUSE_S)
+    def _connect(self, leg: Leg) -> None:
+        self._on_call(leg)
+
+    def _describe(self, booking: Booking) -> tuple[Parties, Dial]:
+        dial = partial(self._dialler.dial, booking.peer)
+        if (invite := booking.invite) is None:
+            return Parties(booking.call_id), dial
+        # A registrar addresses the call to our account, and leaves the dialled number in To.
+        accounts = [trunk.username for trunk in self._config.trunks.values() if trunk.registers]
+        callee = user_of(invite.uri)
+        if not callee or callee in accounts:
+            callee = user_of(uri_of(invite.get("to"))) or callee
+        return Parties(booking.call_id, user_of(uri_of(invite.get("from"))), callee), dial

@@ -1,117 +1,212 @@
-"""One SIP address for all the workers: a record-routing UDP proxy (RFC 3261 §16).
+"""One SIP address for all the workers.
 
-Dialogs, SDP and RTP stay in the workers. What a worker sends for a call goes only to the address
-that the call came from, so no header can point us at a third party.
+Dialogs, SDP and RTP stay in the workers, which see the front as a record-routing proxy (RFC 3261
+§16). Peers see one user agent, with no loopback address in its messages. What a worker sends for a
+call goes only to the address that the call was booked for, so no header can point us elsewhere.
 """
 
+import asyncio
 import hashlib
 import re
 import time
 
-from ivr.telephony.address import LOOPBACK, Address, UdpSocket
-from ivr.telephony.admission import Admission, Booking
-from ivr.telephony.sip import MAX_BYTES, MalformedError, Message, parameter
+from ivr.telephony import sdp
+from ivr.telephony.address import LOOPBACK, SIP_PORT, Address, UdpSocket
+from ivr.telephony.admission import Admission, Booking, Line
+from ivr.telephony.client import Client
+from ivr.telephony.gate import MALFORMED, Gate, Reply
+from ivr.telephony.keys import info_key
+from ivr.telephony.network import Network
+from ivr.telephony.sip import Dialog, MalformedError, Message, parameter, uri_of, via
 
-_ALLOW = "Allow", "INVITE, ACK, BYE, CANCEL, OPTIONS, NOTIFY, UPDATE, INFO"
+_UNREAD_S = 0.25
+_GOODBYE_S = 1.2  # time for one retransmission of a BYE, and its answer
 
 
 class Front:
-    def __init__(self, address: Address, admission: Admission) -> None:
+    def __init__(self, outer: UdpSocket, network: Network, admission: Admission) -> None:
+        self.gate = Gate(network, admission)
+        self.client = Client(outer)
+        self.outer, self.inner = outer, UdpSocket(Address(LOOPBACK, 0))
+        self.route = f"<sip:{self.inner.address};transport=udp;lr>"
+        self._network = network
         self._admission = admission
-        self._outer = UdpSocket(address)
-        self._inner = UdpSocket(Address(LOOPBACK, 0))
-
-    @property
-    def address(self) -> Address:
-        return self._outer.address
+        self._farewells: set[asyncio.Task[object]] = set()
 
     async def open(self) -> None:
-        await self._outer.open(self._from_peer)
-        await self._inner.open(self._from_worker)
+        await self.outer.open(self.from_peer)
+        await self.inner.open(self.from_worker)
 
-    def close(self) -> None:
-        self._outer.close()
-        self._inner.close()
+    async def close(self) -> None:
+        if self._farewells:
+            await asyncio.wait(self._farewells, timeout=_GOODBYE_S)
+        for task in self._farewells:
+            task.cancel()
+        self.outer.close()
+        self.inner.close()
 
-    def _from_peer(self, datagram: bytes, peer: Address) -> None:
+    def from_peer(self, datagram: bytes, source: Address) -> None:
         try:
             message = Message.parse(datagram)
         except MalformedError:
             return  # keep-alives too; and without its headers it cannot be answered
-        booking = self._admission.find(message.get("call-id"))
         if message.status is None:
-            self._peer_request(message, peer, booking)
-        elif booking and len(message.all("via")) > 1:
-            message.pop("via")
-            self._inner.send(bytes(message), booking.line.address)
-            if booking.closing and message.method == "BYE" and message.status >= 200:
-                booking.closing = False
-                self._admission.ended(message.get("call-id"), time.monotonic())
+            self._peer_request(message, source)
+        elif not self.client.receive(message):
+            booking = self._admission.find(message.get("call-id"))
+            if booking and self.gate.trusts(source, booking):
+                self._peer_response(message, booking)
 
-    def _peer_request(self, request: Message, peer: Address, booking: Booking | None) -> None:
-        branch, method = _branch(request), request.method
-        via = re.sub(r";\s*(received|rport)\b[^;]*", "", request.pop("via"), flags=re.IGNORECASE)
-        request.push("Via", f"{via};received={peer.host};rport={peer.port}")  # RFC 3581
-        in_dialog = parameter(request.get("to"), "tag") is not None or method == "CANCEL"
+    def _peer_request(self, request: Message, source: Address) -> None:
+        branch, method, now_s = _branch(request), request.method, time.monotonic()
+        peer = _note_source(request, source)
+        booking = self.gate.decide(request, peer, branch, now_s)
+        if isinstance(booking, Reply):
+            if method != "ACK":
+                self._reply(request, booking, peer)
+            return
+        if method in ("INVITE", "UPDATE") and request.in_dialog:
+            if not booking.line.pace(now_s):
+                return  # it will be sent again
+            _refresh_target(booking.dialog, request)
+        elif method == "INVITE":
+            request.push("Record-Route", self.route)
+        elif method == "INFO" and (key := info_key(request.content_type, request.body)):
+            request.put("Content-Type", "application/dtmf-relay")  # the one form that pjsua2 reads
+            request.put_body(f"Signal={key}\r\nDuration=100\r\n".encode())
+        if request.content_type == sdp.TYPE:
+            request.put_body(sdp.with_best_codec_first(request.body))
+        request.push("Via", f"{via(self.inner.address, branch)};host={peer.host};port={peer.port}")
+        self.inner.send(bytes(request), booking.line.address)
 
-        refusal = None
-        if len(bytes(request)) > MAX_BYTES - 300:  # the room for our own headers
-            refusal = "513 Message Too Large"
-        elif in_dialog:
-            refusal = None if booking else "481 Call/Transaction Does Not Exist"
-        elif not booking and (cause := self._admission.objection()):
-            refusal = "503 Service Unavailable"
-            self._admission.refusals[cause] += method == "INVITE"
-        elif method != "INVITE":
-            refusal = "200 OK" if method == "OPTIONS" else "405 Method Not Allowed"
-        elif booking and booking.branch != branch and booking.live:
-            refusal = "482 Loop Detected"
-        elif not booking or booking.branch != branch:
-            booking = self._admission.book(request.get("call-id"), peer, branch, time.monotonic())
-            refusal = None if booking else "486 Busy Here"
-            self._admission.refusals["full"] += not booking
+    def _peer_response(self, response: Message, booking: Booking) -> None:
+        if response.method == "INVITE":
+            if not (booking.inbound or booking.dialog) and response.start[8] == "2":
+                booking.dialog = Dialog.of_caller(response)
+            response.headers.append(("Record-Route", self.route))
+        response.put("Via", via(booking.line.address, response.branch))
+        self.inner.send(bytes(response), booking.line.address)
 
-        if refusal and method != "ACK":
-            self._outer.send(bytes(request.response(refusal, branch[-8:], _ALLOW)), peer)
-        elif booking and not refusal:
-            if not in_dialog:
-                request.push("Record-Route", f"<sip:{self._outer.address};lr>")
-                request.push("Record-Route", f"<sip:{self._inner.address};lr>")  # RFC 5658
-            self._forward(request, branch, self._inner, booking.line.address)
-
-    def _from_worker(self, datagram: bytes, worker: Address) -> None:
+    def from_worker(self, datagram: bytes, worker: Address) -> None:
         if worker not in self._admission.lines:
             return
         try:
             message = Message.parse(datagram)
         except MalformedError:
             return
-        call_id = message.get("call-id")
-        booking = self._admission.find(call_id)
+        booking = self._admission.find(message.get("call-id"))
         if booking is None:
             return
         if message.status is None:
-            booking.closing |= message.method == "BYE" and booking.live
-            self._forward(message, _branch(message), self._outer, booking.peer)
-            return
-        branch = parameter(message.pop("via"), "branch")
-        host, port = (parameter(message.get("via"), name) for name in ("received", "rport"))
-        if host and port:
-            self._outer.send(bytes(message), Address(host, int(port)))
-        # The library refuses some INVITEs by itself, and then the worker never hears of them.
-        if message.method == "INVITE" and branch == booking.branch and message.status >= 300:
-            self._admission.ended(call_id, time.monotonic())
+            self._worker_request(message, booking, worker)
+        else:
+            self._worker_response(message, booking)
 
-    def _forward(self, request: Message, branch: str, through: UdpSocket, to: Address) -> None:
-        ours = tuple(f"<sip:{socket.address};" for socket in (self._outer, self._inner))
-        while request.get("route").startswith(ours):
-            request.pop("route")
-        request.push("Via", f"SIP/2.0/UDP {through.address};branch={branch};rport")
-        through.send(bytes(request), to)
+    def _worker_request(self, request: Message, booking: Booking, worker: Address) -> None:
+        if request.method == "BYE":
+            # The library would keep the place for up to 32 s, until the peer answered.
+            self.inner.send(bytes(request.response("200 OK", "")), worker)
+        self._disguise(request, booking.peer)
+        request.put("Via", via(self._network.seen_from(booking.peer), request.branch))
+        if booking.dialog:
+            booking.dialog.sequence = max(booking.dialog.sequence, request.sequence)
+        elif request.method == "INVITE":
+            booking.invite = request
+        if request.method != "BYE":
+            self.outer.send(bytes(request), booking.peer)
+            return
+        self._insist(request, booking)
+        # A destination that forks can answer twice, and the library then ends the second call.
+        if booking.dialog and booking.dialog.has(request):
+            self._admission.release(booking, time.monotonic())
+
+    def _worker_response(self, response: Message, booking: Booking) -> None:
+        ours, status, now_s = response.pop("via"), response.status or 0, time.monotonic()
+        host, port = parameter(ours, "host"), parameter(ours, "port")
+        if not (host and port):
+            return
+        peer = Address(host, int(port))
+        if response.start.endswith("500 SDP negotiation failed"):  # of a re-INVITE
+            response.start = "SIP/2.0 488 Not Acceptable Here"  # RFC 3261 §14.2
+        self._disguise(response, peer)
+        self.outer.send(bytes(response), peer)
+        is_first = response.method == "INVITE" and parameter(ours, "branch") == booking.branch
+        if is_first and 200 <= status < 300 and booking.invite and not booking.dialog:
+            booking.dialog = Dialog.of_callee(booking.invite, response)
+        elif is_first and status >= 300 and not booking.dialog:
+            if status in (406, 415, 488) and booking.invite:
+                self.gate.count("media", peer, now_s)
+            booking.invite = None
+            self._admission.release(booking, now_s)
+        elif response.method == "BYE" and status == 200:
+            self._admission.release(booking, now_s)
+
+    def _disguise(self, message: Message, peer: Address) -> None:
+        """Puts the address at which `peer` reaches us in place of the worker's own."""
+        us, inner = self._network.seen_from(peer), f"<sip:{self.inner.address};"
+        message.headers = [header for header in message.headers if not header[1].startswith(inner)]
+        if message.get("contact"):
+            message.put("Contact", f"<sip:ivr@{us}>")
+        if message.content_type == sdp.TYPE:
+            message.put_body(sdp.with_host(message.body, us.host))
+
+    def refuse_unread(self, line: Line, read_s: float) -> None:
+        """Answers the INVITEs that the library could not parse, and so dropped without a word."""
+        for booking in list(line.bookings):
+            if booking.invite and not booking.taken and booking.since_s < read_s - _UNREAD_S:
+                self._reply(booking.invite, MALFORMED, booking.peer)
+                self.gate.refuse(MALFORMED, booking.peer, booking.branch, read_s)
+                self._admission.release(booking, read_s)
+
+    def end_calls(self, line: Line) -> None:
+        """Does for a worker that has gone what it would have done to hang up."""
+        for booking in self._admission.remove(line, time.monotonic()):
+            if booking.dialog:
+                us = self._network.seen_from(booking.peer)
+                self._insist(booking.dialog.request("BYE", us), booking)
+            elif booking.invite and booking.inbound:
+                self._reply(booking.invite, Reply("503 Service Unavailable"), booking.peer)
+            elif booking.invite:
+                self._insist(booking.invite.sibling("CANCEL"), booking)
+
+    def _insist(self, request: Message, booking: Booking) -> None:
+        task = asyncio.create_task(self.client.request(request, booking.peer, booking.login))
+        self._farewells.add(task)
+        task.add_done_callback(self._farewells.discard)
+
+    def _reply(self, request: Message, reply: Reply, peer: Address) -> None:
+        tag = _branch(request)[-8:]
+        response = request.response(reply.status, tag, ("Server", "ivr"), *reply.headers)
+        self.outer.send(bytes(response), peer)
 
 
 def _branch(request: Message) -> str:
     """The same for a retransmission, a CANCEL and a failure's ACK (RFC 3261 §16.11)."""
-    via = parameter(request.get("via"), "branch")
-    transaction = f"{via} {request.get('call-id')} {request.sequence}"
+    transaction = f"{request.branch} {request.get('call-id')} {request.sequence}"
     return "z9hG4bK" + hashlib.blake2s(transaction.encode(), digest_size=12).hexdigest()
+
+
+def _refresh_target(dialog: Dialog | None, request: Message) -> None:
+    if dialog and request.get("contact") and dialog.has(request):
+        dialog.target = uri_of(request.get("contact"))
+
+
+def _note_source(request: Message, source: Address) -> Address:
+    """Adds it to the Via, and gives the address to answer (RFC 3261 §18.2, RFC 3581).
+
+    A sender whose Via names another host is behind NAT, where only its source port is open.
+    """
+    top = request.get("via")
+    sent_by, *parameters = top.split(";")
+    kept = [
+        p for p in parameters if p.partition("=")[0].strip().lower() not in ("received", "rport")
+    ]
+    host, _, port = sent_by.rpartition(" ")[2].partition(":")
+    kept.append(f"received={source.host}")
+    if host == source.host and parameter(top, "rport") is None:
+        stated = re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 65536
+        source = Address(host, int(port) if stated else SIP_PORT)
+    else:
+        kept.append(f"rport={source.port}")
+    request.put("Via", ";".join([sent_by, *kept]))
+    return source

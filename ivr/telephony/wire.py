@@ -10,20 +10,50 @@ _HEADER = struct.Struct("!BIdIH")
 class Kind(IntEnum):
     # From a worker.
     READY = auto()  # "PORT CAPACITY"
-    OFFERED = auto()  # the Call-ID, From and To, a line each
+    ALIVE = auto()  # it has read all the SIP that reached it
+    OFFERED = auto()  # the branch of the INVITE
     CONNECTED = auto()
     AUDIO = auto()  # 20 ms of PCM
-    KEY = auto()
+    KEY = auto()  # one press; to a worker, a key to send
     MARK = auto()  # sent back when the audio queued before it has been played
+    HELD = auto()  # "1" when the other end holds the call, and nothing when it comes back
+    TRANSFER_ACCEPTED = auto()
+    TRANSFER_RINGING = auto()
     TRANSFER_ENDED = auto()  # a SIP status
-    ENDED = auto()
+    ENDED = auto()  # the cause, or a SIP status if the call was never answered
+    FREED = auto()  # the library has room for another call
     # To a worker.
+    SETUP = auto()  # `Setup`
+    DIAL = auto()  # `Invitation`
     PLAY = auto()  # PCM
+    RELAY = auto()  # 20 ms of live PCM, which is dropped rather than played late
     STOP = auto()
-    TRANSFER = auto()  # a URI
+    TRANSFER = auto()  # `Invitation`
     HANGUP = auto()
     # Within the server: only time has passed.
     TICK = auto()
+
+
+class Setup(NamedTuple):
+    """Sent as JSON, on the socket and not the command line, where anyone could read it."""
+
+    front: str  # where the worker sends all its SIP
+    domain: str
+    rtp_host: str
+    rtp_ports: tuple[int, int]
+    rtp_timeout_s: float
+    needs_srtp: bool
+    logins: dict[str, tuple[str, str]]  # by trunk
+
+
+class Invitation(NamedTuple):
+    """Sent as JSON."""
+
+    to: str
+    headers: dict[str, str]
+    caller: str = ""
+    call_id: str = ""
+    trunk: str = ""
 
 
 _KINDS = {kind.value: kind for kind in Kind}  # five times quicker than Kind(value)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ivr.telephony.sip import MalformedError, Message, parameter, user_of
+from ivr.telephony.sip import MalformedError, Message, host_of, parameter, uri_of, user_of
 
 INVITE = (
     b"INVITE sip:a@h SIP/2.0\r\nv: SIP/2.0/UDP one;branch=z1,\r\n SIP/2.0/UDP two\r\n"
@@ -14,8 +14,22 @@ INVITE = (
 def test_compact_folded_and_listed_headers():
     message = Message.parse(INVITE)
     assert message.all("via") == ["SIP/2.0/UDP one;branch=z1", "SIP/2.0/UDP two"]
-    assert (user_of(message.get("from")), parameter(message.get("from"), "tag")) == ("+1412", "9")
+    assert user_of(uri_of(message.get("from"))) == "+1412"
+    assert parameter(message.get("from"), "tag") == "9"
     assert (message.method, message.sequence, message.body) == ("INVITE", 1, b"body")
+
+
+@pytest.mark.parametrize(
+    ("uri", "user", "host"),
+    [
+        ("sip:%2B1412%23@pbx:5080;user=phone", "+1412#", "pbx:5080"),
+        ("tel:+1412;phone-context=x", "+1412", ""),
+        ("sip:pbx?X-A=b", "", "pbx"),
+        ("SIP:Jos%C3%A9@pbx", "José", "pbx"),
+    ],
+)
+def test_the_parts_of_a_uri(uri, user, host):
+    assert (user_of(uri), host_of(uri)) == (user, host)
 
 
 def test_a_response_keeps_the_vias_and_gains_a_tag():

@@ -1,0 +1,20 @@
+import asyncio
+import inspect
+
+import pytest
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Runs async tests, and fails one that leaves an exception with the event loop."""
+    test = pyfuncitem.obj
+
+    async def run(arguments):
+        faults = []
+        asyncio.get_running_loop().set_exception_handler(lambda _, fault: faults.append(fault))
+        await asyncio.wait_for(test(**arguments), 90)
+        assert not faults
+
+    if inspect.iscoroutinefunction(test):
+        pyfuncitem.obj = lambda **arguments: asyncio.run(run(arguments))
+    return (yield)
