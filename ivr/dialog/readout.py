@@ -161,17 +161,17 @@ def speakable(value: Any, today: datetime.date) -> str:
 
 
 def vocabulary() -> list[str]:
-    """Every word that numbers, dollars, dates, times and spellings are made of."""
-    numbers = [*map(_words, [*range(20), *range(20, 100, 10)]), *map(ordinal, [*range(1, 21), 30])]
-    others = "hundred thousand million billion point minus oh and at dollar dollars cent cents"
+    """All that numbers, dollars, dates, times and spellings are made of.
+
+    Words that would be unclear alone are kept with a neighbour.
+    """
+    counts = [*range(1, 20), *range(20, 100, 10)]
+    others = "zero hundred thousand million billion point minus at dollar dollars AM PM noon midnight"
     return [
-        *numbers,
-        *others.split(),
-        "AM",
-        "PM",
-        "noon",
-        "midnight",
-        *_MONTHS,
-        *_DAYS,
-        *ascii_uppercase,
+        *map(_words, counts),
+        *(money(count / 100) for count in counts),
+        *map(ordinal, [*range(1, 21), 30]),
+        *(f"oh {name}" for name in DIGIT_NAMES[1:]),
+        *("dollar and", "dollars and", *others.split()),
+        *(*_MONTHS, *_DAYS, *ascii_uppercase),
     ]

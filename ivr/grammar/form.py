@@ -6,8 +6,8 @@ from ivr.grammar.expression import (
     Choice,
     Expression,
     Match,
-    Repeat,
     Rule,
+    Series,
     Value,
     choice,
     last_value,
@@ -19,7 +19,7 @@ from ivr.grammar.rules import Rules
 from ivr.grammar.words import spoken
 
 _OBJECTIONS = ("no", "nope", "sorry", "actually", "no sorry", "no actually", "no wait")
-_CHANGES = ("make it", "make that", "change it to", "i said", "i meant", "i mean", "it's")
+_CHANGES = ("make it", "make that", "change it to", "i said", "i meant", "on", "at", "with")
 _JOINTS = ("on", "at", "with", "and")
 
 
@@ -35,7 +35,7 @@ def _by_slot(match: Match) -> Value:
 def several(phrases: Rules | None, slots: Mapping[str, Rules], locale: Locale) -> Rules:
     """Its value is a mapping of the slots that were said."""
     any_slot = choice(Rule(name, slot.speech, last_value) for name, slot in slots.items())
-    loose = Rule("slots", Repeat(sequence([_maybe(_JOINTS), any_slot]), 1, None), _by_slot)
+    loose = Rule("slots", Series(any_slot, choice(map(spoken, _JOINTS))), _by_slot)
     ways = Choice((phrases.speech, loose) if phrases else (loose,))
     body = sequence([_maybe(_OBJECTIONS), _maybe(_CHANGES), ways, _maybe(("instead",))])
     secret = any(slot.secret for slot in slots.values())

@@ -6,23 +6,25 @@ from collections.abc import Mapping
 from ivr.audio import silence, to_pcm
 from ivr.dialog import readout
 
-_BETWEEN_WORDS = to_pcm(silence(0.03))
-_AT_A_COMMA = to_pcm(silence(0.2))
-#: What the synthesizer would misread as a word standing alone.
-_RESPELLED = {"A": "eh", "AM": "A.M.", "PM": "P.M."}
+_AT_A_COMMA = to_pcm(silence(0.15))
+#: Where the usual way was not recognized again after a telephone line.
+_CLEARER = {"E": "E?", "Q": "Q,", "V": "V,", "Z": "Z?", "AM": "A.M.", "PM": "P.M.", "noon": "noon."}
 
 
 def texts() -> dict[str, str]:
-    """What to synthesize for each word. The comma keeps the voice from falling."""
-    return {word: f"{_RESPELLED.get(word, word)}," for word in readout.vocabulary()}
+    """What to synthesize for each clip. A comma keeps the voice from falling."""
+    usual = {name: name + ("." if len(name) == 1 else ",") for name in readout.vocabulary()}
+    return usual | _CLEARER
 
 
 def join(text: str, clips: Mapping[str, bytes]) -> bytes | None:
     """None if some word of `text` has no clip."""
     spelled = re.sub(r"(?<![^ ,])[0-9]+(?![^ ,])", lambda number: readout.digits(number[0]), text)
-    pieces = []
-    for word in re.findall(r",|[^\s,]+", spelled):
-        if word != "," and word not in clips:
+    words, pieces = re.findall(r",|[^\s,]+", spelled), []
+    while words:
+        count = 2 if " ".join(words[:2]) in clips else 1
+        name, words = " ".join(words[:count]), words[count:]
+        if name != "," and name not in clips:
             return None
-        pieces.append(_AT_A_COMMA if word == "," else clips[word] + _BETWEEN_WORDS)
+        pieces.append(_AT_A_COMMA if name == "," else clips[name])
     return b"".join(pieces)

@@ -22,7 +22,8 @@ from ivr.voice import clips
 if TYPE_CHECKING:
     from ivr.models.synthesizer import Synthesizer
 
-_GAP = to_pcm(silence(0.12))  # after each part
+_GAP = to_pcm(silence(0.09))  # after each part
+_EDGE = 240  # samples: an s or an f is too quiet on a telephone to count as speech
 _RECENT = 256
 
 _Key = str | Recording | Tone
@@ -53,7 +54,8 @@ class Voice:
         with self._synthesis:
             spoken = self._synthesizer.speak(text)
         samples: Samples = resample(spoken, self._synthesizer.rate_hz)
-        return to_pcm(samples[speech_span(samples)]) + _GAP
+        span = speech_span(samples)
+        return to_pcm(samples[max(0, span.start - _EDGE) : span.stop + _EDGE]) + _GAP
 
     def prepare(self, parts: Iterable[Part]) -> None:
         """Renders at load what can be known at load. Calls may be playing meanwhile."""
@@ -92,7 +94,7 @@ class Voice:
 
     def _cached(self, text: str) -> bytes:
         return cached(
-            f"prompts/{catalog.VOICE.folder}", text.encode(), lambda: self.synthesize(text)
+            f"speech/{catalog.VOICE.folder}", text.encode(), lambda: self.synthesize(text)
         )
 
 
