@@ -106,7 +106,7 @@ def time(value: Any) -> str:
     if found[3]:
         hour = hour % 12 + 12 * (found[3] == "p")
     if not minute and hour in (0, 12):
-        return "noon" if hour else "midnight"
+        return "twelve noon" if hour else "midnight"
     minutes = [*["oh"] * (minute < 10), _words(minute)] if minute else []
     return " ".join([_words(hour % 12 or 12), *minutes, "AM" if hour < 12 else "PM"])
 
@@ -166,12 +166,12 @@ def vocabulary() -> list[str]:
     Words that would be unclear alone are kept with a neighbour.
     """
     counts = [*range(1, 20), *range(20, 100, 10)]
-    others = "zero hundred thousand million billion point minus at dollar dollars AM PM noon midnight"
+    others = "zero hundred thousand million billion point minus at dollar dollars AM PM midnight"
     return [
         *map(_words, counts),
         *(money(count / 100) for count in counts),
         *map(ordinal, [*range(1, 21), 30]),
         *(f"oh {name}" for name in DIGIT_NAMES[1:]),
-        *("dollar and", "dollars and", *others.split()),
+        *("dollar and", "dollars and", "twelve noon", *others.split()),
         *(*_MONTHS, *_DAYS, *ascii_uppercase),
     ]

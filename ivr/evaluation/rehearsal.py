@@ -71,7 +71,8 @@ class Rehearsal(Session):
         self.transferred: Transfer | None = None
         self.unmocked: str | None = None
         self.hung_up = False
-        self.confidence = 1.0  # the most that the next answer may have
+        self.confidence = 1.0  # scales that of the next answer
+        self.meant: Answer | None = None  # what the words now being spoken would give if typed
         self.transfer_failure: Failure | None = None  # of the transfer in `action`
         self._http = test.http
         self._transfers = {str(to): list(map(str, ends)) for to, ends in test.transfers.items()}
@@ -86,11 +87,7 @@ class Rehearsal(Session):
 
     def handle(self, event: Event) -> Action:
         if isinstance(event, Answer):
-            capped = (
-                replace(heard, confidence=heard.confidence * self.confidence, slot_confidence={})
-                for heard in event.nbest
-            )
-            event = replace(event, nbest=tuple(capped)) if self.confidence < 1 else event
+            event = self._adjusted(event)
             meaning = (
                 f"{event.match.value} ({event.match.confidence:.2f})"
                 if event.match
@@ -100,6 +97,20 @@ class Rehearsal(Session):
         elif isinstance(self.action, Transfer):
             event = self.transfer_failure or event
         return self._next(super().handle(event))
+
+    def _adjusted(self, answer: Answer) -> Answer:
+        """Speech that is heard rightly counts as typed, or a test would have to foresee doubt."""
+        heard, meant = answer.match, self.meant and self.meant.match
+        if heard and meant and self.meant and heard.value == meant.value:
+            answer = replace(answer, nbest=self.meant.nbest)
+        self.meant = None
+        if self.confidence == 1:
+            return answer
+        doubted = (
+            replace(h, confidence=h.confidence * self.confidence, slot_confidence={})
+            for h in answer.nbest
+        )
+        return replace(answer, nbest=tuple(doubted))
 
     def _next(self, action: Action) -> Action:
         unsaid: Prompt = ()

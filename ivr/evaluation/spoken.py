@@ -1,11 +1,11 @@
 """Runs a dialog's tests as real calls on loopback, with a synthesized caller."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
 from ivr.audio import Samples, from_pcm
+from ivr.call.interpreter import Interpreter
 from ivr.caller.phone import Phone
 from ivr.caller.script import next_prompt
 from ivr.dialog.messages import Listen, Record, Transfer
@@ -35,13 +35,19 @@ class _Stage(Site):
 
 
 class _SpokenLine:
-    def __init__(self, phone: Phone, call: Rehearsal, speak: Callable[[str], Samples]) -> None:
-        self._phone, self._call, self._speak = phone, call, speak
+    def __init__(
+        self, phone: Phone, call: Rehearsal, speech: Mapping[str, Samples], interpreter: Interpreter
+    ) -> None:
+        self._phone, self._call, self._speech, self._interpreter = phone, call, speech, interpreter
 
     async def say(self, text: str) -> None:
         turns = self._call.turns
         if text:
-            await self._phone.media.play(self._speak(text))
+            if isinstance(action := self._call.action, Listen):
+                self._call.meant = await asyncio.to_thread(
+                    self._interpreter.read, text, action.grammars
+                )
+            await self._phone.media.play(self._speech[text])
         await self.settle(turns)
 
     async def press(self, keys: str) -> None:
@@ -76,18 +82,17 @@ def run_spoken(suite: Suite) -> list[Result]:
     exchange = Exchange(TelephonyConfig(listen="127.0.0.1:0", max_calls=2 * _AT_ONCE))
     respell = Respeller(stage.locale.pronunciations)
 
-    @cache
     def speak(text: str) -> Samples:
         part = respell(Speech(text))
         return from_pcm(engines.voice.synthesize(getattr(part, "respelled", None) or text))
 
-    for step in (step for test in suite.tests for step in test.steps if step.says):
-        speak(str(step.says))  # now, so that no call waits for it
+    texts = {str(step.says) for test in suite.tests for step in test.steps if step.says}
+    speech = {text: speak(text) for text in texts}
 
     async def place(number: int, test: Test, lines: asyncio.Semaphore) -> Result:
         call = stage.rehearsals[str(number)] = Rehearsal(stage, test)
         async with lines, Phone(f"sip:{number}@{exchange.address}") as phone:
-            line = _SpokenLine(phone, call, speak)
+            line = _SpokenLine(phone, call, speech, engines.interpreter)
             await line.settle(0)
             return await suite.run(test, call, line)
 

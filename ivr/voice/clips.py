@@ -8,7 +8,7 @@ from ivr.dialog import readout
 
 _AT_A_COMMA = to_pcm(silence(0.15))
 #: Where the usual way was not recognized again after a telephone line.
-_CLEARER = {"E": "E?", "Q": "Q,", "V": "V,", "Z": "Z?", "AM": "A.M.", "PM": "P.M.", "noon": "noon."}
+_CLEARER = {"E": "E?", "Q": "Q,", "V": "V,", "Z": "Z?", "AM": "A.M.", "PM": "P.M."}
 
 
 def texts() -> dict[str, str]:
