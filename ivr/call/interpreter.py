@@ -1,6 +1,6 @@
 """Makes sense of speech or text under a turn's grammars, for calls and commands alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from ivr.audio import Samples
     from ivr.models.embedder import Embedder
     from ivr.recognizer.recognizer import Recognizer
-    from ivr.routing.router import Router
+    from ivr.recognizer.transcription.transcriber import Transcriber
+    from ivr.routing.router import Line, Router
 
 
 def models_for(grammars: Sequence[Grammar]) -> list[catalog.Model]:
-    free_form = any(isinstance(grammar, Examples) for grammar in grammars)
-    return [catalog.ACOUSTIC, catalog.EMBEDDER] if free_form else [catalog.ACOUSTIC]
+    return [catalog.ACOUSTIC, catalog.EMBEDDER] if _free_form(grammars) else [catalog.ACOUSTIC]
 
 
 class Interpreter:
@@ -28,6 +28,7 @@ class Interpreter:
 
     def __init__(self) -> None:
         self._routers: WeakKeyDictionary[Examples, Router] = WeakKeyDictionary()
+        self._transcribers: WeakKeyDictionary[Examples, Transcriber] = WeakKeyDictionary()
 
     @cached_property
     def _recognizer(self) -> "Recognizer":
@@ -49,37 +50,60 @@ class Interpreter:
             self._routers[examples] = Router(examples, self._embedder)
         return self._routers[examples]
 
+    def _transcriber(self, examples: Examples) -> "Transcriber":
+        from ivr.recognizer.transcription.transcriber import Transcriber
+
+        if examples not in self._transcribers:
+            self._transcribers[examples] = Transcriber(examples, self._recognizer.model.tokens)
+        return self._transcribers[examples]
+
     def prepare(self, grammars: Sequence[Grammar]) -> None:
         """Does all the slow work of hearing under `grammars`, so that no caller waits for it."""
         store.require(*models_for(grammars))
-        for grammar in grammars:
-            if isinstance(grammar, Examples):
-                self.router(grammar)
+        for examples in _free_form(grammars):
+            self.router(examples).route(examples, [("hello", 1.0)])
+            self._transcriber(examples).prepare()
         self._recognizer.prepare(_rules(grammars))
 
     def hear(
         self, samples: "Samples", grammars: Sequence[Grammar], confirmed: Sequence[str] = ()
     ) -> Answer:
+        """`confirmed` has the earlier answers of this call that the caller has said yes to."""
         scores = self._recognizer.score(samples)
         if scores is None:
             return Answer()
-        return self._route(self._recognizer.decode(scores, _rules(grammars)), grammars)
+        answer = self._recognizer.decode(scores, _rules(grammars))
+        return self._route(
+            answer, grammars, lambda asked: self._transcriber(asked).transcribe(scores, confirmed)
+        )
 
     def read(self, text: str, grammars: Sequence[Grammar]) -> Answer:
-        return self._route(match_text(grammars, text.strip()), grammars)
+        return self._route(match_text(grammars, text.strip()), grammars, lambda _: [])
 
-    def _route(self, answer: Answer, grammars: Sequence[Grammar]) -> Answer:
+    def _route(
+        self,
+        answer: Answer,
+        grammars: Sequence[Grammar],
+        transcribe: Callable[[Examples], list["Line"]],
+    ) -> Answer:
         """Adds the labels of a free-form question, unless a rule has surely matched."""
-        free_form = [grammar for grammar in grammars if isinstance(grammar, Examples)]
+        free_form = _free_form(grammars)
         if not free_form or not answer.text or (answer.match and answer.match.confidence >= SURE):
             return answer
         labels = [
             heard
             for examples in free_form
-            for heard in self.router(examples).route(examples, [(answer.text, 1.0)])
+            for heard in self.router(examples).route(
+                examples, transcribe(examples) or [(answer.text, 1.0)]
+            )
         ]
+        text = labels[0].text if labels else answer.text
         nbest = sorted([*answer.nbest[:1], *labels], key=lambda heard: -heard.confidence)
-        return replace(answer, nbest=tuple(nbest), completeness=Completeness.EXTENDABLE)
+        return replace(answer, text=text, nbest=tuple(nbest), completeness=Completeness.EXTENDABLE)
+
+
+def _free_form(grammars: Sequence[Grammar]) -> list[Examples]:
+    return [grammar for grammar in grammars if isinstance(grammar, Examples)]
 
 
 def _rules(grammars: Sequence[Grammar]) -> list[Rules]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ivr.cache import cache_folder as cache_folder
+from ivr.cache import cache_folder
 from ivr.models.catalog import ACOUSTIC, VOICE, Model
 
 

@@ -1,0 +1,1 @@
+"""Hears any words at all, leaning toward those that a site's examples make likely."""
