@@ -37,6 +37,7 @@ class Examples:
     #: More for the language model to learn from, by file name: sentences, or a finished model.
     texts: dict[str, tuple[str, ...] | Ngrams] = field(default_factory=dict)
     locale: Locale = DEFAULT_LOCALE
+    threshold: float | None = None  # the confidence to accept from, where it is not the usual one
 
 
 _Sentences = Annotated[OneOrMore[Text], Field(min_length=1)]
@@ -51,6 +52,9 @@ class _Options(Schema):
     )
     texts: OneOrMore[Text] = Field(
         default_factory=list, description="More .txt or .arpa files for the language model."
+    )
+    threshold: float | None = Field(
+        None, gt=0, lt=1, description="The least confidence to accept; `ivr evaluate` suggests one."
     )
 
 
@@ -98,7 +102,7 @@ def read_examples(
             texts[str(name)] = _text(name, find)
     sentences = _sentences(examples, list(file.slots), document.place, problems)
     titles = {**_titles(examples), **{str(k): str(v) for k, v in file.titles.items() if v}}
-    return Examples(sentences, titles, slots, texts, locale)
+    return Examples(sentences, titles, slots, texts, locale, file.threshold)
 
 
 def read_example_table(path: Path, locale: Locale = DEFAULT_LOCALE) -> Examples:

@@ -59,7 +59,7 @@ class Spotter:
                 spots = [spot for spot in rivals[start, end] if self._is_clear(spot, words)]
                 taken.update(range(start, end) if spots else ())
                 spots = [spot for spot in spots if spot.cued] or spots
-                if len(spots) == 1 and words[start - 1 : start] != ("not",):
+                if len(spots) == 1 and not _is_doubted(words, start, end):
                     found += spots
         return sorted(found, key=lambda spot: spot.start)
 
@@ -80,11 +80,22 @@ class Spotter:
             return spot.cued or len(said) > 1 or said[0] not in self._ordinary
         if before in _NUMERALS and said[0] in _NUMERALS:
             return False  # the end of a longer number
+        if (
+            kind not in _CODES
+            and before in ("and", "to")
+            and ("", "", *words)[spot.start] in _NUMERALS
+            and said[0] in _NUMERALS
+        ):
+            return False  # the top of a range
         if kind not in (*_CODES, "boolean") and not _COUNTING.issuperset(said):
             return True
         if kind in _CODES and len(said) >= _SHORTEST_CODE:
             return after not in _NUMERALS
         return spot.cued and (after in _AFTER_A_VALUE or after in self._after[spot.slot])
+
+
+def _is_doubted(words: Words, start: int, end: int) -> bool:
+    return ("", *words)[start] in ("not", "or") or (*words, "")[end] == "or"
 
 
 def values(spots: Iterable[Spot]) -> dict[str, Value]:

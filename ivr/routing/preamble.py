@@ -16,7 +16,7 @@ _NAME = rf"(?:(?!{_OPENER})[a-z']+ ){{1,3}}?"
 _HELLO = r"(?:hi|hello|hey|hiya|good (?:morning|afternoon|evening|day))"
 _GREETING = re.compile(
     rf"^(?:(?:{_HELLO}(?: there)?|yes|yeah|okay|ok|oh|ah|well|so|and|alright|all right|anyway"
-    r"|excuse me|sorry to (?:bother|trouble) you|thanks|thank you|(?:how are you(?: doing| today)*"
+    r"|excuse me|sorry to (?:bother|trouble) you|thank(?:s| you)(?! for)|(?:how are you(?: doing| today)*"
     rf"|(?:i hope you can|i wonder if you can|can you) help(?: me)?)(?= {_OPENER})) )+"
 )
 _INTRODUCTION = re.compile(
@@ -40,13 +40,16 @@ _CLAUSE_START = re.compile(rf"(?!my\b|please\b){_OPENER}")
 _SHORTEST_CLAUSE = 3
 
 
+def without_hesitations(text: str) -> str:
+    return " ".join(_HESITATION.sub("", text).split())
+
+
 def without_courtesies(text: str) -> str:
     """`text` itself if it is nothing else, since a greeting may be a destination too."""
-    bare = " ".join(_HESITATION.sub("", text).split())
-    bare = _GREETING.sub("", bare)
+    bare = f" {without_hesitations(text)}"
     while (shorter := _THANKS.sub("", bare)) != bare:
         bare = shorter
-    return bare or text
+    return _GREETING.sub("", f"{bare.strip()} ").strip() or text
 
 
 def without_introduction(text: str) -> str:

@@ -1,11 +1,13 @@
 """Routes a free-form request: its N-best lines in, ranked labels and the slots said out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from ivr.grammar.answer import SURE, Hypothesis
+from ivr.grammar.answer import ACCEPT, SURE, Hypothesis
 from ivr.grammar.examples import Examples, name_words, plain
 from ivr.grammar.expression import Value
 from ivr.grammar.spotting import Spotter, values, with_slots
@@ -13,7 +15,12 @@ from ivr.models import catalog
 from ivr.models.embedder import Embedder
 from ivr.models.trained import trained
 from ivr.routing.classifier import Classifier, Evidence, Matrix, train
-from ivr.routing.preamble import clauses, without_courtesies, without_introduction
+from ivr.routing.preamble import (
+    clauses,
+    without_courtesies,
+    without_hesitations,
+    without_introduction,
+)
 
 Line = tuple[str, float]  # what may have been said, and its probability
 
@@ -33,7 +40,10 @@ class Router:
     def __init__(self, examples: Examples, embedder: Embedder) -> None:
         self._embedder = embedder
         self._labels = list(examples.sentences)
+        self._threshold = examples.threshold or ACCEPT
         self._spotter = Spotter(examples)
+        written = "\n".join(chain(*examples.sentences.values()))
+        self._introduced = set(re.findall(r"(?:name is|name's|this is) \{(\w+)\}", written))
         groups = [
             [*map(_as_learned, sentences), *_names(label, examples.titles[label])]
             for label, sentences in examples.sentences.items()
@@ -69,7 +79,13 @@ class Router:
         ]
 
     def _ranked(self, confidences: Matrix) -> list[tuple[str, float]]:
-        return [(self._labels[i], float(confidences[i])) for i in np.argsort(-confidences)[:NBEST]]
+        """Rescaled, so that the file's threshold lies where every grammar's does."""
+        scaled = np.interp(confidences, [0, self._threshold, 1], [0, ACCEPT, 1])
+        return [(self._labels[i], float(scaled[i])) for i in np.argsort(-scaled)[:NBEST]]
+
+    def as_threshold(self, confidence: float) -> float:
+        """What the file's `threshold` would have to be, for `confidence` to be just accepted."""
+        return float(np.interp(confidence, [0, ACCEPT, 1], [0, self._threshold, 1]))
 
     def _weigh(self, lines: list[Line]) -> Evidence:
         """The mean over the lines. The first is read in whichever way fits a label best."""
@@ -116,13 +132,15 @@ class Router:
         return {slot: found[0][0][slot] for slot in sure}, sure
 
     def _slots_in(self, text: str) -> dict[str, Value]:
-        """A caller's own name, or the "today" of a greeting, counts only where it has a cue."""
-        bare = without_courtesies(without_introduction(text))
-        spots = self._spotter.spots(tuple(text.split()))
-        if bare == text:
-            return values(spots)
-        cued = values(spot for spot in spots if spot.cued)
-        return cued | values(self._spotter.spots(tuple(bare.split())))
+        """Not the "today" of a greeting, nor a caller's own name unless an example has it so."""
+        words = tuple(without_hesitations(text).split())
+        bare = f" {without_courtesies(without_introduction(without_courtesies(text)))} "
+        return values(
+            spot
+            for spot in self._spotter.spots(words)
+            if spot.slot in self._introduced
+            or f" {' '.join(words[spot.start : spot.end])} " in bare
+        )
 
 
 def _as_learned(sentence: str) -> str:
