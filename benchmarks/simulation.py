@@ -127,6 +127,10 @@ class Line:
     def hang_up(self) -> None:
         self.ended_s = asyncio.get_running_loop().time()
 
+    def reflect(self, start: int) -> Samples:
+        """The frame played at sample `start`, as it reaches the far end."""
+        return self.played[start : start + FRAME_SAMPLES]
+
     def _tell(self, kind: Kind, payload: bytes = b"", played: bytes = b"") -> None:
         self._events.put_nowait(Packet(kind, 0, asyncio.get_running_loop().time(), payload, played))
 
@@ -150,9 +154,9 @@ class Line:
             if isinstance(item, Packet):
                 self._tell(Kind.MARK, item.payload)
                 continue
-            samples = self.played[start : start + FRAME_SAMPLES] = from_pcm(item)
+            self.played[start : start + FRAME_SAMPLES] = from_pcm(item)
             if self.echo is not None:
-                self.add(start / RATE_HZ, np.convolve(samples, self.echo).astype(np.float32))
+                self.add(start / RATE_HZ, np.convolve(self.reflect(start), self.echo))
             return item
         return b""
 
