@@ -1,6 +1,5 @@
 """Tells speech from the line's background, as it arrives."""
 
-import math
 from collections import deque
 
 import numpy as np
@@ -22,7 +21,8 @@ _QUIETEST = 10 ** (-60 / 10)
 _BELOW_PEAK = 10 ** (-32 / 10)  # what is this far under the caller's voice is breath or room
 _PEAK_DECAY = 10 ** (-6 * FRAME_S / 10)
 _IGNORED_MARGIN = 10 ** (3 / 10)
-_GONE, _GONE_BLOCKS = 10 ** (-18 / 10), 7
+_OVER_TALK = 10 ** (4 / 10)
+_GONE, _GONE_BLOCKS = 10 ** (-25 / 10), 7
 
 
 def _band_weights() -> NDArray[np.float64]:
@@ -33,10 +33,6 @@ def _band_weights() -> NDArray[np.float64]:
 
 
 _WEIGHTS = _band_weights()
-
-
-def decibels(power: float) -> float:
-    return 10 * math.log10(power + 1e-10)
 
 
 class BandMeter:
@@ -63,7 +59,9 @@ class SpeechDetector:
         self._block: list[Powers] = []
         self._peaks: deque[Powers] = deque(maxlen=_MEMORY_BLOCKS)
         self._ignored: Powers = np.zeros(BANDS)
+        self._talk_power = 0.0
         self._quiet_blocks = 0
+        self.background_power = 0.0
         self._ceiling: Powers = np.full(BANDS, np.inf)  # until there has been one block
         self._least = _QUIETEST
         self._loudest = 0.0
@@ -80,10 +78,13 @@ class SpeechDetector:
         self._block.append(powers)
         if len(self._block) == _BLOCK_FRAMES:
             self._end_block()
-        return excess if excess > max(self._least, self._loudest * _BELOW_PEAK) else 0.0
+        if excess <= max(self._least, self._loudest * _BELOW_PEAK):
+            return 0.0
+        return 0.0 if self._talk_power and powers.sum() < self._talk_power else excess
 
-    def ignore(self, peaks: Powers) -> None:
-        """Takes a sound for background until it stops: music, or a television."""
+    def ignore(self, peaks: Powers, talk_power: float = 0.0) -> None:
+        """Takes a sound for background until it stops. Talk has no set spectrum, only a level."""
+        self._talk_power = max(self._talk_power, talk_power * _OVER_TALK)
         self._ignored = np.maximum(self._ignored, peaks * _IGNORED_MARGIN)
         self._quiet_blocks = 0
         self._set_ceiling()
@@ -91,13 +92,14 @@ class SpeechDetector:
     def _end_block(self) -> None:
         self._peaks.append(np.max(self._block, axis=0))
         self._block.clear()
-        quiet = self._peaks[-1].sum() < self._ignored.sum() * _GONE
+        quiet = self._peaks[-1].sum() < max(self._ignored.sum() * _GONE, _QUIETEST)
         self._quiet_blocks = self._quiet_blocks + 1 if quiet else 0
         if self._quiet_blocks >= _GONE_BLOCKS:
-            self._ignored = np.zeros(BANDS)
+            self._ignored, self._talk_power = np.zeros(BANDS), 0.0
         self._set_ceiling()
 
     def _set_ceiling(self) -> None:
         background = np.min(self._peaks, axis=0)
         self._ceiling = np.maximum(background * _MARGIN, self._ignored)
-        self._least = max(_QUIETEST, float(background.sum()) * _SHARE)
+        self.background_power = float(background.sum())
+        self._least = max(_QUIETEST, self.background_power * _SHARE)

@@ -1,5 +1,6 @@
 """Finds keys in the audio itself, within the tolerances of ITU-T Q.24."""
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,12 @@ _HOP = 40  # a 20 ms window every 5 ms
 _OFFSETS = np.linspace(-0.045, 0.045, 19)
 _MAX_OFFSET = 0.025  # between the 1.5% that must pass and the 3.5% that must not
 _MIN_WINDOWS = 5  # a tone of 40 ms fills six, and one of 23 ms three
+_MIN_WINDOWS_IN_SOUND = 10  # a vowel may pass for a key for a moment, but has no sudden start
+_RISE = 10 ** (6 / 10)
 _RELEASE_WINDOWS = 8  # a lost packet spoils seven, and a pause of 40 ms nine
 _QUIETEST = 10 ** (-45 / 10)
 _PURITY, _MEAN_PURITY = 0.78, 0.91  # the share of the power that is in the two tones
-_TWISTS = 10 ** (-6.5 / 10), 10 ** (10.5 / 10)  # the low tone's power over the high one's
+_TWISTS = 10 ** (-6 / 10), 10 ** (9.7 / 10)  # the low tone's power over the high one's
 
 _WINDOW = np.hanning(FRAME_SAMPLES + 2)[1:-1].astype(np.float32)
 _WINDOW /= _WINDOW.sum()
@@ -42,31 +45,42 @@ class ToneDetector:
         self.held: str | None = None  # the key that is down
         self._previous: Samples = np.zeros(FRAME_SAMPLES, np.float32)
         self._run: list[_Pair] = []
+        self._needed = _MIN_WINDOWS
+        self._totals = deque([0.0], maxlen=6)  # the oldest window ends before the newest starts
         self._missed = 0
 
     def press(self, frame: Samples) -> str | None:
         """The key that goes down in this frame, if one does."""
         previous, self._previous = self._previous, frame
         if not (self.held or self._run) and frame.dot(frame) < _QUIETEST * FRAME_SAMPLES:
+            self._totals.extend([0.0] * len(_STARTS))
             return None
+        windows = np.concatenate([previous, frame])[_STARTS]
+        totals = (windows * windows).dot(_WINDOW).tolist()
         pressed = None
-        for pair in _pairs(np.concatenate([previous, frame])):
-            self._missed = 0 if pair and pair.key == self.held else self._missed + 1
-            if self._missed >= _RELEASE_WINDOWS:
-                self.held = None
-            if not pair or (self._run and self._run[-1].key != pair.key):
-                self._run = []
-            if pair and pair.key != self.held:
-                self._run = [*self._run[-2 * _MIN_WINDOWS :], pair]
-                if _is_key(self._run):
-                    self.held = pressed = pair.key
-                    self._missed = 0
+        for total, pair in zip(totals, _pairs(windows, totals), strict=True):
+            self._totals.append(total)
+            pressed = self._follow(pair) or pressed
         return pressed
 
+    def _follow(self, pair: _Pair | None) -> str | None:
+        self._missed = 0 if pair and pair.key == self.held else self._missed + 1
+        if self._missed >= _RELEASE_WINDOWS:
+            self.held = None
+        if not pair or pair.key == self.held:
+            self._run = []
+            return None
+        if not self._run or self._run[-1].key != pair.key:
+            is_sudden = self._totals[-1] > self._totals[0] * _RISE
+            self._run, self._needed = [], _MIN_WINDOWS if is_sudden else _MIN_WINDOWS_IN_SOUND
+        self._run = [*self._run[-_MIN_WINDOWS_IN_SOUND:], pair]
+        if len(self._run) < self._needed or not _is_key(self._run):
+            return None
+        self.held, self._missed = pair.key, 0
+        return pair.key
 
-def _pairs(samples: Samples) -> list[_Pair | None]:
-    windows = samples[_STARTS]
-    totals = (windows * windows).dot(_WINDOW).tolist()
+
+def _pairs(windows: Samples, totals: list[float]) -> list[_Pair | None]:
     parts = np.square(windows.dot(_BASIS_PARTS))
     powers = (parts[:, ::2] + parts[:, 1::2]).reshape(len(windows), 2, -1)
     pairs: list[_Pair | None] = []
@@ -83,8 +97,6 @@ def _pairs(samples: Samples) -> list[_Pair | None]:
 
 
 def _is_key(run: list[_Pair]) -> bool:
-    if len(run) < _MIN_WINDOWS:
-        return False
     measures = np.array([pair[1:] for pair in run])
     low_offset, high_offset, purity, twist = np.median(measures, axis=0)
     in_tune = max(abs(low_offset), abs(high_offset)) < _MAX_OFFSET

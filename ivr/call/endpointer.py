@@ -14,6 +14,7 @@ _EARLY_UNTIL_S = 1.5  # of speech; after that a wasted pass costs too much
 _FREE_FORM_S = 0.3  # no hurry, since the wait will be long anyway
 _CHECK_S = 1.0  # sound with no pause may be noise: see if there are words in it
 _LEAST_QUIET_S = 0.5  # the model marks a word early, so less than this proves nothing
+_MAY_GO_ON_S = 0.5  # long enough to tell a quiet answer from the start of other people's talk
 _STIR_S = 0.03
 _SLACK_S = 0.001
 
@@ -67,11 +68,11 @@ class Endpointer:
         self.pending = self._latest = order
         return order
 
-    def is_over(self, now_s: float) -> bool:
+    def is_over(self, now_s: float, *, may_go_on: bool) -> bool:
         """By the pause in the sound or, when noise fills it, by the pause in the words."""
         if not (self.heard and self.covered):
             return False
-        wait_s = self._wait_s(self.heard)
+        wait_s = max(self._wait_s(self.heard), _MAY_GO_ON_S if may_go_on else 0)
         has_paused = now_s - self._utterance.last_speech_s + _SLACK_S >= wait_s
         is_stirring = now_s - self._utterance.last_sound_s < _STIR_S
         if (

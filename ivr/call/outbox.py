@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 _ATTEMPT_S = 60.0
 _FIRST_RETRY_S, _LAST_RETRY_S = 1.0, 300.0
 _AT_ONCE = 4
+_ODD_REPLIES = "bad_response", "too_large"  # to a request that was accepted
 _NAMED_SECRET = re.compile(r"\0(raw|url):(.*?)\0")
 
 
@@ -113,7 +114,7 @@ class Outbox:
                 async with self._slots:
                     wav = unsaved or await asyncio.to_thread(path.read_bytes)
                     result = await self._backend.fetch(self._request(path.stem, envelope), wav)
-                if isinstance(result, Done):
+                if isinstance(result, Done) or result.reasons[0] in _ODD_REPLIES:
                     break
                 text = "message %s was not delivered (%s); trying again in %d s"
                 _log.warning(text, path.stem, result.reasons[0], wait_s)

@@ -10,18 +10,18 @@ from typing import TypeAlias
 from ivr.call.ear import Ear, Frame
 from ivr.call.endpointer import MAX_SPEECH_S, Endpointer, Recognize
 from ivr.call.entry import Entry
+from ivr.call.sound import Sound
 from ivr.call.utterance import Clip, Utterance
 from ivr.dialog.messages import Listen
 from ivr.grammar.answer import Answer, Completeness
 from ivr.grammar.examples import Examples
 
-_BARGE_IN_S = 0.05  # of speech, after its onset
+_BARGE_IN_S, _BARGE_IN_NOISE_S = 0.05, 0.13  # of speech, after its onset
+_CLEAR = 10 ** (16 / 10)  # over the background
+_LOUDER = 10 ** (6 / 10)  # than chatter: the caller has begun
 _TAIL_S = 0.6  # what starts this early in a turn may be the end of the last answer
-_MAX_FALSE_STARTS = 3
+_MAX_INTERRUPTIONS = 3
 _AFTER_FALSE_START_S = 2.0  # "um" earns the caller this long
-_FILLERS = frozenset(["ah", "eh", "er", "ha", "hm", "hmm", "huh", "mm", "mhm", "uh", "um"])
-_LASTING_S = 0.8  # a cough or a door is over sooner
-_FAINT = 10 ** (-8 / 10)  # of the caller's own voice
 _CHATTER_S, _FREE_FORM_CHATTER_S = 2.0, 5.0
 
 
@@ -59,7 +59,7 @@ class Turn:
         self._playing = True
         self._prompt_ended_s: float | None = None
         self._patience_s = now_s
-        self._false_starts = 0
+        self._false_starts = self._interruptions = 0
         self._recognition_s = 0.0
         self._forget_speech()
 
@@ -72,15 +72,14 @@ class Turn:
         self._patience_s = now_s + self._listen.no_input_timeout_s
 
     def hear(self, frame: Frame) -> None:
-        # On a line this noisy, the caller would never hear the whole question.
-        may_interrupt = self._listen.barge_in and self._false_starts < _MAX_FALSE_STARTS
-        if not may_interrupt and self._prompt_ended_s is None:
+        is_deaf = not self._listen.barge_in and self._prompt_ended_s is None
+        if is_deaf or not self._listen.hears_speech or self._entry.typed:
             return
-        if not self._listen.hears_speech or self._entry.typed:
-            return
+        utterance = self._utterance
+        speaks_up = frame.speech_power > utterance.peak_power * _LOUDER
+        if speaks_up and utterance.length_s > _TAIL_S and (s := self._sound()) and _is_chatter(s):
+            self._false_start(s, frame.at_s - 0.1)
         started_s = self._utterance.started_s
-        if started_s is not None and self._is_over_chatter(frame):
-            self._false_start(frame.at_s - 0.1)
         if started_s is None or frame.at_s - started_s < MAX_SPEECH_S:
             self._utterance.add(frame)
 
@@ -93,7 +92,7 @@ class Turn:
         if self._cues:
             return self._cues.pop(0)
         entry, utterance = self._entry, self._utterance
-        if self._playing and (entry.typed or utterance.speech_s >= _BARGE_IN_S):
+        if self._playing and (entry.typed or self._interrupts()):
             self._playing = False
             return Cue.STOP
         if entry.typed:
@@ -104,6 +103,7 @@ class Turn:
             return self._poll_speech(utterance.started_s, now_s)
         if self._prompt_ended_s is None and not self._playing:
             self._playing = True
+            self._interruptions += 1
             return Cue.RESUME
         if self._prompt_ended_s is not None and now_s >= self._patience_s:
             return Ending(Answer())
@@ -117,16 +117,29 @@ class Turn:
             if self._listen.hears_keys and (self._listen.barge_in or ended_s is not None):
                 self._entry.press(press)
 
+    def _interrupts(self) -> bool:
+        if self._interruptions >= _MAX_INTERRUPTIONS:
+            return False  # on a line this noisy, the caller would never hear the whole question
+        is_clear = self._utterance.peak_power > self._ear.detector.background_power * _CLEAR
+        return self._utterance.speech_s >= (_BARGE_IN_S if is_clear else _BARGE_IN_NOISE_S)
+
+    def _sound(self) -> Sound | None:
+        heard, started_s = self._endpointer.heard, self._utterance.started_s
+        if heard is None or started_s is None:
+            return None
+        over_prompt = self._prompt_ended_s is None
+        may_be_tail = not self._is_first and started_s - self._opened_s < _TAIL_S
+        return Sound(self._ear, self._utterance, heard, over_prompt, may_be_tail)
+
     def _poll_speech(self, started_s: float, now_s: float) -> Order | None:
         endpointer = self._endpointer
-        heard, covered = endpointer.heard, endpointer.covered
-        if heard and covered:
-            is_over = endpointer.is_over(now_s)
-            if is_over and self._is_answer(heard, started_s):
-                return self._ending(heard, covered.clip, started_s)
+        if (sound := self._sound()) and (covered := endpointer.covered):
+            is_over = endpointer.is_over(now_s, may_go_on=sound.is_distant)
+            if is_over and sound.is_answer:
+                return self._ending(sound.heard, covered.clip, started_s)
             chatter_s = _FREE_FORM_CHATTER_S if self._free_form else _CHATTER_S
-            if is_over or (self._is_chatter() and covered.at_s - started_s >= chatter_s):
-                self._false_start(covered.at_s - 0.2)
+            if is_over or (_is_chatter(sound) and covered.at_s - started_s >= chatter_s):
+                self._false_start(sound, covered.at_s - 0.2)
                 return self.poll(now_s)
         if endpointer.withdraw_stale():
             return Cue.WITHDRAW
@@ -139,40 +152,19 @@ class Turn:
         barged_in = self._prompt_ended_s is None or started_s < self._prompt_ended_s
         return Ending(heard, last_s, last_s - started_s, barged_in, clip, self._recognition_s)
 
-    def _is_answer(self, heard: Answer, started_s: float) -> bool:
-        """Or else it is a noise, the room, or the tail of the last answer."""
-        if heard.match:
-            return True
-        words = [word for word in heard.text.split() if word not in _FILLERS]
-        is_tail = not self._is_first and started_s - self._opened_s < _TAIL_S
-        fewest = 1 if self._prompt_ended_s is not None else 2  # a cough may come out as a word
-        return len(words) >= fewest and not is_tail and not self._is_chatter()
-
-    def _is_chatter(self) -> bool:
-        """Faint talk that takes no notice of the prompt, and has nothing to do with it."""
-        heard = self._endpointer.heard
-        if not heard or heard.match or heard.completeness is Completeness.INCOMPLETE:
-            return False
-        heedless = self._prompt_ended_s is None or self._ear.detector.is_ignoring
-        return heedless and self._utterance.peak_power < self._ear.voice_power * _FAINT
-
-    def _is_over_chatter(self, frame: Frame) -> bool:
-        """The caller speaks up before the chatter has been written off."""
-        louder = frame.speech_power * _FAINT > self._utterance.peak_power
-        return louder and self._utterance.speech_s > _LASTING_S / 2 and self._is_chatter()
-
-    def _false_start(self, until_s: float) -> None:
-        """The question still stands. A sound that lasted is background from now on."""
-        utterance = self._utterance
-        assert utterance.started_s is not None
-        heard = self._endpointer.heard
-        lasted = utterance.last_speech_s - utterance.started_s >= _LASTING_S
-        is_room = not (heard and heard.text) or self._is_chatter()
-        if is_room and (lasted or self._false_starts):
-            self._ear.detector.ignore(utterance.peaks(until_s))
+    def _false_start(self, sound: Sound, until_s: float) -> None:
+        """The question still stands."""
+        sound.write_off(until_s, again=self._false_starts > 0)
         self._false_starts += 1
-        if self._false_starts <= _MAX_FALSE_STARTS:
+        if self._false_starts <= _MAX_INTERRUPTIONS:
             self._patience_s = max(self._patience_s, until_s + _AFTER_FALSE_START_S)
         if self._endpointer.pending:
             self._cues.append(Cue.WITHDRAW)
         self._forget_speech()
+
+
+def _is_chatter(sound: Sound) -> bool:
+    """Distant talk that is not even the start of an answer."""
+    heard = sound.heard
+    has_begun = heard.completeness is Completeness.INCOMPLETE and bool(heard.text)
+    return sound.is_distant and not heard.match and not has_begun

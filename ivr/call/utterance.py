@@ -14,6 +14,7 @@ from ivr.call.ear import Ear, Frame
 
 _LEAD_S = 0.5  # kept from before the onset, for a soft first sound
 _LEAD_OVER_SOUND_S = 0.25  # a television's words must stay out
+_TRAIL_S = 0.4
 _ONSET_FRAMES, _ONSET_WINDOW = 3, 5  # fewer than this is a click
 _SILENT_FRAME = silence(FRAME_S)
 
@@ -47,6 +48,10 @@ class Utterance:
         self._first = 0
         self._recent: deque[bool] = deque(maxlen=_ONSET_WINDOW)
 
+    @property
+    def length_s(self) -> float:
+        return 0 if self.started_s is None else self.last_speech_s - self.started_s
+
     def add(self, frame: Frame) -> None:
         """`frame` is the newest in the ear's history."""
         self._recent.append(frame.speech_power > 0)
@@ -69,7 +74,8 @@ class Utterance:
         self._first = max(earlier, len(self._frames) - round(lead_s / FRAME_S))
 
     def clip(self) -> Clip:
-        return Clip(tuple(self._frames), self._first)
+        until_s = self.last_speech_s + _TRAIL_S
+        return Clip([frame for frame in self._frames if frame.at_s <= until_s], self._first)
 
     def peaks(self, until_s: float) -> Powers:
         """The most that each band reached."""

@@ -36,12 +36,13 @@ def _is_number(word: str) -> bool:
 def _runs(text: str) -> Iterator[Run]:
     """The number words of `text`, in groups that stand close together."""
     words = list(_WORD.finditer(text))
-    sure = [_is_number(word[0].lower()) for word in words]
+    lower = [word[0].lower() for word in words]
+    likely = [_is_number(word) or word in _SOUND_ALIKES for word in lower]
     run: Run = []
     last = 0
     for index, word in enumerate(words):
-        beside = any(sure[max(0, index - 1) : index + 2])
-        if sure[index] or (beside and word[0].lower() in _SOUND_ALIKES):
+        has_company = sum(likely[max(0, index - 1) : index + 2]) > 1
+        if _is_number(lower[index]) or (likely[index] and has_company):
             if run and index - last > _MAX_GAP + 1:
                 yield run
                 run = []

@@ -1,0 +1,54 @@
+"""Tells the caller's answer from a cough, a television, or the tail of their last answer."""
+
+from dataclasses import dataclass
+
+from ivr.call.ear import Ear
+from ivr.call.utterance import Utterance
+from ivr.grammar.answer import SURE, Answer
+
+_FILLERS = frozenset(["ah", "eh", "er", "ha", "hm", "hmm", "huh", "mm", "mhm", "uh", "um"])
+_FAINT = 10 ** (-10 / 10)  # of the caller's own voice
+_CERTAIN = 0.9
+_SLIGHT_S = 0.07  # of speech: less than any word, unless noise covers the rest
+_LASTING_S = 0.8  # a cough or a door is over sooner
+
+
+@dataclass(frozen=True)
+class Sound:
+    """An utterance, what was heard in it so far, and the moment that it chose."""
+
+    ear: Ear
+    utterance: Utterance
+    heard: Answer
+    over_prompt: bool
+    may_be_tail: bool
+
+    @property
+    def words(self) -> list[str]:
+        words = self.heard.text.split()
+        return [w for w in words if w not in _FILLERS and (len(w) > 1 or w in "aio" or w.isdigit())]
+
+    @property
+    def is_distant(self) -> bool:
+        """Faint, and taking no notice of us, or in a room that is known to be talking."""
+        is_faint = self.utterance.peak_power < self.ear.voice_power * _FAINT
+        return is_faint and (self.over_prompt or self.ear.detector.is_ignoring)
+
+    @property
+    def is_answer(self) -> bool:
+        if match := self.heard.match:
+            # A grammar always has a best path, so with little to go on it has to be a good one.
+            if not self.words:
+                return match.confidence >= _CERTAIN
+            is_doubtful = self.is_distant or self.utterance.speech_s < _SLIGHT_S
+            return match.confidence >= SURE or not is_doubtful
+        if self.may_be_tail or self.is_distant or self.utterance.speech_s < _SLIGHT_S:
+            return False
+        return len(self.words) > (1 if self.over_prompt else 0)  # a cough may come out as a word
+
+    def write_off(self, until_s: float, *, again: bool) -> None:
+        """Makes it part of the background, unless it was over in a moment."""
+        if self.is_distant and len(self.words) > 1:
+            self.ear.detector.ignore(self.utterance.peaks(until_s), self.utterance.peak_power)
+        elif not self.words and (again or self.utterance.length_s >= _LASTING_S):
+            self.ear.detector.ignore(self.utterance.peaks(until_s))
