@@ -16,7 +16,8 @@ _NAME = rf"(?:(?!{_OPENER})[a-z']+ ){{1,3}}?"
 _HELLO = r"(?:hi|hello|hey|hiya|good (?:morning|afternoon|evening|day))"
 _GREETING = re.compile(
     rf"^(?:(?:{_HELLO}(?: there)?|yes|yeah|okay|ok|oh|ah|well|so|and|alright|all right|anyway"
-    r"|excuse me|sorry to (?:bother|trouble) you|thank(?:s| you)(?! for)|(?:how are you(?: doing| today)*"
+    r"|excuse me|sorry to (?:bother|trouble) you|thank(?:s| you)(?! for)"
+    r"|(?:how are you(?: doing| today)*"
     rf"|(?:i hope you can|i wonder if you can|can you) help(?: me)?)(?= {_OPENER})) )+"
 )
 _INTRODUCTION = re.compile(
