@@ -22,6 +22,7 @@ from ivr.source.text import Text, read_text
 
 MAX_EXAMPLES = 50_000
 MAX_LABELS = 1000
+MAX_TEXT_WORDS = 500_000
 
 _SLOT = re.compile(r"\{\s*([^{}]*?)\s*\}")
 _SLOT_NAME = re.compile(r"[A-Za-z]\w*")
@@ -171,7 +172,10 @@ def _text(name: Text, find: Callable[[Text], Path]) -> tuple[str, ...] | Ngrams:
         raise name.error(f"{name}: expected a .txt file of sentences, or an .arpa file")
     if suffix != ".txt":
         return read_arpa(find(name))
-    sentences = map(plain, _SENTENCE_END.split(read_text(find(name))))
+    text = read_text(find(name))
+    if len(text.split()) > MAX_TEXT_WORDS:
+        raise name.error(f"{name}: a text may have up to {MAX_TEXT_WORDS:,} words")
+    sentences = map(plain, _SENTENCE_END.split(text))
     if found := tuple(sentence for sentence in sentences if sentence and sentence.isascii()):
         return found
     raise name.error(f"{name}: there are no sentences in it")
