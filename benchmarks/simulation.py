@@ -80,6 +80,7 @@ class Line:
     caller: str = "4125550100"
     callee: str = "line"
     call_id: str = "simulated"
+    held_s: tuple[float, float] = (0, 0)  # from and until
     stops_s: list[float] = field(default_factory=list)  # when a prompt was cut short
     ended_s: float | None = None  # when we hung up
 
@@ -89,6 +90,7 @@ class Line:
         self._unplayed: deque[bytes | Packet] = deque()
         self._events: asyncio.Queue[Packet] = asyncio.Queue()
         self._marks = count()
+        self.held = False
         self._ticking: asyncio.Task[None] | None = None
 
     def add(self, at_s: float, samples: Samples) -> "Line":
@@ -139,6 +141,7 @@ class Line:
             await asyncio.sleep(FRAME_S)
             while self._keys and self._keys[0][0] <= (frame + 1) * FRAME_S:
                 self._tell(Kind.KEY, self._keys.pop(0)[1].encode())
+            self.held = self.held_s[0] <= frame * FRAME_S < self.held_s[1]
             start = frame * FRAME_SAMPLES
             played = self._play_frame(start)
             if frame * FRAME_S < self.silent_from_s:

@@ -13,6 +13,7 @@ _WINDOW = np.hanning(256)
 _EDGES = (5, 9, 13, 17, 22, 27, 33, 40, 48, 57, 67, 78, 91, 105, 120)  # in bins of 31.25 Hz
 BANDS = len(_EDGES) - 1
 
+_PITCH_LAGS = slice(20, 130)  # 400 to 60 Hz
 _BLOCK_FRAMES = round(0.3 / FRAME_S)
 _MEMORY_BLOCKS = 16
 _MARGIN = 10 ** (5 / 10)  # over the background, in each band
@@ -70,6 +71,10 @@ class SpeechDetector:
     def is_ignoring(self) -> bool:
         return bool(self._ignored.any())
 
+    @property
+    def hears_talk(self) -> bool:
+        return self._talk_power > 0
+
     def speech_power(self, powers: Powers, echo: Powers | None = None) -> float:
         """How much of the frame is neither background nor `echo`. Zero if it is not speech."""
         ceiling = self._ceiling if echo is None else self._ceiling + echo
@@ -80,7 +85,10 @@ class SpeechDetector:
             self._end_block()
         if excess <= max(self._least, self._loudest * _BELOW_PEAK):
             return 0.0
-        return 0.0 if self._talk_power and powers.sum() < self._talk_power else excess
+        # Once the caller has stood out from other people's talk, their softer words count too.
+        over_talk = self._loudest > self._talk_power * _OVER_TALK
+        least = self._talk_power / _OVER_TALK if over_talk else self._talk_power
+        return 0.0 if least and powers.sum() < least else excess
 
     def ignore(self, peaks: Powers, talk_power: float = 0.0) -> None:
         """Takes a sound for background until it stops. Talk has no set spectrum, only a level."""
@@ -103,3 +111,10 @@ class SpeechDetector:
         self._ceiling = np.maximum(background * _MARGIN, self._ignored)
         self.background_power = float(background.sum())
         self._least = max(_QUIETEST, self.background_power * _SHARE)
+
+
+def periodicity(samples: Samples) -> float:
+    """Near 1 for a vowel and near 0 for a bang, given some 60 ms of either."""
+    spectrum = np.abs(np.fft.rfft(samples * np.hanning(len(samples)), 1024))
+    correlation = np.fft.irfft(spectrum)  # of the magnitude, so that no one resonance rules it
+    return float(correlation[_PITCH_LAGS].max() / (correlation[0] + 1e-10))

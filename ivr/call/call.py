@@ -73,9 +73,9 @@ class Call:
         try:
             ended = await self._converse_or_apologize()
         except HungUpError as error:
-            by_caller = getattr(error, "cause", "hangup") == "hangup"
+            by_caller = error.cause == "hangup"
             ended = self._settled or (
-                Ended("abandoned") if by_caller else Ended("interrupted", str(error))
+                Ended("abandoned") if by_caller else Ended("interrupted", error.cause)
             )
         finally:
             self._conversation.hush()

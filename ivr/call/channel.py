@@ -11,6 +11,7 @@ class Channel(Protocol):
     caller: str
     callee: str
     call_id: str
+    held: bool  # by the other end, so the caller hears nothing of us
 
     async def next_event(self) -> Packet:
         """20 ms of AUDIO, a KEY or a MARK; or a TICK after 100 ms without. Raises HungUpError."""

@@ -87,11 +87,21 @@ class Conversation:
         self.ear.keypad.waiting.clear()
 
     async def listen(self, listen: Listen, confirmed: tuple[str, ...]) -> Ending:
+        """A caller who puts us on hold is asked again when they come back."""
+        while not (ending := await self._take_turn(listen, confirmed)):
+            while self._channel.held:
+                await self._channel.next_event()  # not for the ear, since it is their PBX's music
+        self._last_answer, self._unanswered_s = ending.answer, ending.input_ended_s
+        return ending
+
+    async def _take_turn(self, listen: Listen, confirmed: tuple[str, ...]) -> Ending | None:
         now_s = self._now_s()
         turn = Turn(listen, self.ear, self._last_answer, now_s)
         recognition: asyncio.Task[None] | None = None
         try:
             while not isinstance(order := turn.poll(now_s), Ending):
+                if self._channel.held:
+                    return None
                 if order is None:
                     now_s = await self._tell(turn)
                     if recognition and recognition.done() and not recognition.cancelled():
@@ -106,7 +116,6 @@ class Conversation:
         finally:
             self._playback.stop()
             _drop(recognition)
-        self._last_answer, self._unanswered_s = order.answer, order.input_ended_s
         return order
 
     def _cue(self, cue: Cue, prompt: Prompt) -> None:

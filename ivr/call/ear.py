@@ -29,6 +29,7 @@ class Ear:
         self.detector = SpeechDetector()
         self.history: deque[Frame] = deque(maxlen=_HISTORY_FRAMES)
         self.voice_power = _USUAL_PEAK  # the caller's loudest frame, once they have been understood
+        self.has_bystanders = False
         self._meter = BandMeter()
         self._gate = EchoGate()
         self._tones = ToneDetector()

@@ -15,6 +15,7 @@ _FREE_FORM_S = 0.3  # no hurry, since the wait will be long anyway
 _CHECK_S = 1.0  # sound with no pause may be noise: see if there are words in it
 _LEAST_QUIET_S = 0.5  # the model marks a word early, so less than this proves nothing
 _MAY_GO_ON_S = 0.5  # long enough to tell a quiet answer from the start of other people's talk
+_MAX_SOFT_S = 1.5  # words that never stand out for longer are someone else's
 _STIR_S = 0.03
 _SLACK_S = 0.001
 
@@ -53,7 +54,7 @@ class Endpointer:
 
     def next_pass(self, started_s: float, now_s: float) -> Recognize | None:
         utterance, latest = self._utterance, self._latest
-        if latest and latest.in_pause and self._is_current(latest):
+        if latest and latest.in_pause and self._is_current(latest) and not self._looks_again(now_s):
             return None
         in_pause = now_s - utterance.last_speech_s + _SLACK_S >= self._pause_s()
         if in_pause:
@@ -73,7 +74,9 @@ class Endpointer:
         if not (self.heard and self.covered):
             return False
         wait_s = max(self._wait_s(self.heard), _MAY_GO_ON_S if may_go_on else 0)
-        has_paused = now_s - self._utterance.last_speech_s + _SLACK_S >= wait_s
+        has_paused = now_s - self._last_word_s() + _SLACK_S >= wait_s
+        if self._is_in_doubt():
+            has_paused &= self.covered.at_s - self._last_word_s() + _SLACK_S >= wait_s
         is_stirring = now_s - self._utterance.last_sound_s < _STIR_S
         if (
             has_paused
@@ -83,6 +86,27 @@ class Endpointer:
         ):
             return True
         return self._quiet_s() >= max(wait_s, _LEAST_QUIET_S) + _LEAST_QUIET_S / 2
+
+    def _is_in_doubt(self) -> bool:
+        """In noise, only the recognizer can tell a pause from a soft word."""
+        heard = self.heard
+        if not heard or not heard.text or self._utterance.is_clear:
+            return False
+        return self._wait_s(heard) > WAIT_S[Completeness.FINAL]
+
+    def _looks_again(self, now_s: float) -> bool:
+        if self.pending or not (self.heard and self.covered and self._is_in_doubt()):
+            return False
+        return (
+            self.covered.at_s < self._last_word_s() + self._wait_s(self.heard) - _SLACK_S <= now_s
+        )
+
+    def _last_word_s(self) -> float:
+        by_level_s = self._utterance.last_speech_s
+        if not (self.heard and self.heard.quiet_s and self.covered and self._is_in_doubt()):
+            return by_level_s
+        by_words_s = self.covered.clip.frames[-1].at_s - self.heard.quiet_s
+        return min(max(by_level_s, by_words_s), by_level_s + _MAX_SOFT_S)
 
     def _is_current(self, order: Recognize) -> bool:
         return order.speech_s == self._utterance.speech_s

@@ -32,23 +32,29 @@ class Sound:
     def is_distant(self) -> bool:
         """Faint, and taking no notice of us, or in a room that is known to be talking."""
         is_faint = self.utterance.peak_power < self.ear.voice_power * _FAINT
-        return is_faint and (self.over_prompt or self.ear.detector.is_ignoring)
+        return is_faint and (self.over_prompt or self.ear.has_bystanders)
 
     @property
     def is_answer(self) -> bool:
         if match := self.heard.match:
             # A grammar always has a best path, so with little to go on it has to be a good one.
-            if not self.words:
+            if not self.words or self._is_bang:
                 return match.confidence >= _CERTAIN
             is_doubtful = self.is_distant or self.utterance.speech_s < _SLIGHT_S
-            return match.confidence >= SURE or not is_doubtful
+            is_plain = match.text == self.heard.text and self.utterance.speech_s >= _SLIGHT_S
+            return match.confidence >= SURE or is_plain or not is_doubtful
         if self.may_be_tail or self.is_distant or self.utterance.speech_s < _SLIGHT_S:
             return False
         return len(self.words) > (1 if self.over_prompt else 0)  # a cough may come out as a word
+
+    @property
+    def _is_bang(self) -> bool:
+        return self.over_prompt and self.utterance.is_clear and not self.utterance.is_voiced
 
     def write_off(self, until_s: float, *, again: bool) -> None:
         """Makes it part of the background, unless it was over in a moment."""
         if self.is_distant and len(self.words) > 1:
             self.ear.detector.ignore(self.utterance.peaks(until_s), self.utterance.peak_power)
+            self.ear.has_bystanders = True
         elif not self.words and (again or self.utterance.length_s >= _LASTING_S):
             self.ear.detector.ignore(self.utterance.peaks(until_s))

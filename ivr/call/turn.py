@@ -16,8 +16,7 @@ from ivr.dialog.messages import Listen
 from ivr.grammar.answer import Answer, Completeness
 from ivr.grammar.examples import Examples
 
-_BARGE_IN_S, _BARGE_IN_NOISE_S = 0.05, 0.13  # of speech, after its onset
-_CLEAR = 10 ** (16 / 10)  # over the background
+_BARGE_IN_S, _BARGE_IN_NOISE_S = 0.05, 0.11  # of speech, after its onset
 _LOUDER = 10 ** (6 / 10)  # than chatter: the caller has begun
 _TAIL_S = 0.6  # what starts this early in a turn may be the end of the last answer
 _MAX_INTERRUPTIONS = 3
@@ -120,7 +119,7 @@ class Turn:
     def _interrupts(self) -> bool:
         if self._interruptions >= _MAX_INTERRUPTIONS:
             return False  # on a line this noisy, the caller would never hear the whole question
-        is_clear = self._utterance.peak_power > self._ear.detector.background_power * _CLEAR
+        is_clear = self._utterance.is_clear
         return self._utterance.speech_s >= (_BARGE_IN_S if is_clear else _BARGE_IN_NOISE_S)
 
     def _sound(self) -> Sound | None:

@@ -8,13 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from ivr.audio import FRAME_S, FRAME_SAMPLES, Samples, silence
-from ivr.audio.detector import Powers
+from ivr.audio.detector import Powers, periodicity
 from ivr.audio.echo import cancel_echo
 from ivr.call.ear import Ear, Frame
 
 _LEAD_S = 0.5  # kept from before the onset, for a soft first sound
-_LEAD_OVER_SOUND_S = 0.25  # a television's words must stay out
-_TRAIL_S = 0.4
+_LEAD_OVER_TALK_S = 0.25  # a television's words must stay out
+_TRAIL_S = 0.4  # likewise
+_CLEAR = 10 ** (20 / 10)  # over the background
+_VOICED = 0.25
 _ONSET_FRAMES, _ONSET_WINDOW = 3, 5  # fewer than this is a click
 _SILENT_FRAME = silence(FRAME_S)
 
@@ -52,6 +54,22 @@ class Utterance:
     def length_s(self) -> float:
         return 0 if self.started_s is None else self.last_speech_s - self.started_s
 
+    @property
+    def is_clear(self) -> bool:
+        """Or else noise may cover its softer words."""
+        detector = self._ear.detector
+        return not detector.is_ignoring and self.peak_power > detector.background_power * _CLEAR
+
+    @property
+    def is_voiced(self) -> bool:
+        frames = self._frames[self._first :]
+        loudest = sorted(range(len(frames)), key=lambda index: -frames[index].speech_power)[:8]
+        stretches = (frames[max(0, index - 1) : index + 2] for index in loudest)
+        return any(
+            periodicity(np.concatenate([frame.samples for frame in stretch])) > _VOICED
+            for stretch in stretches
+        )
+
     def add(self, frame: Frame) -> None:
         """`frame` is the newest in the ear's history."""
         self._recent.append(frame.speech_power > 0)
@@ -69,12 +87,12 @@ class Utterance:
     def _begin(self, now_s: float) -> None:
         self.started_s = now_s
         self._frames = list(self._ear.history)
-        lead_s = _LEAD_OVER_SOUND_S if self._ear.detector.is_ignoring else _LEAD_S
+        lead_s = _LEAD_OVER_TALK_S if self._ear.detector.hears_talk else _LEAD_S
         earlier = sum(frame.at_s < self._not_before_s for frame in self._frames)
         self._first = max(earlier, len(self._frames) - round(lead_s / FRAME_S))
 
     def clip(self) -> Clip:
-        until_s = self.last_speech_s + _TRAIL_S
+        until_s = self.last_speech_s + _TRAIL_S if self._ear.detector.hears_talk else np.inf
         return Clip([frame for frame in self._frames if frame.at_s <= until_s], self._first)
 
     def peaks(self, until_s: float) -> Powers:

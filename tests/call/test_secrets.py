@@ -106,8 +106,8 @@ def test_an_ordinary_number_is_kept(dialog):
             "it's [secret]",
         ),
         (
-            "for triple one and then double oh to won ate nine nine five five please",
-            "[secret] please",
+            "for triple one and then double oh to won ate nine nine five five ok",
+            "[secret] ok",
         ),
         ("call four one two five five five oh one hundred", None),
         ("9:00, 9:30, 10:00, 10:30, 11:00", None),

@@ -77,6 +77,12 @@ def test_a_sender_that_stops_sending_in_silence_still_ends_its_turn():
     assert run(Line(silent_from_s=0), SHORT)[0][0].status is Status.NO_INPUT
 
 
+def test_a_caller_who_puts_us_on_hold_is_asked_again_and_their_music_is_no_answer():
+    line = Line(held_s=(2, 60)).add(2.1, babble(3))
+    assert run(line, SHORT, result=heard(Completeness.FINAL)) == [(Answer(), near(66.15))]
+    assert played_s(line) == near(2)
+
+
 def test_speech_stops_the_prompt_but_a_click_does_not():
     run(click := Line().add(2, babble(0.02)), LONG)
     run(speech := Line().add(2, babble(1)), LONG, result=heard(Completeness.FINAL))
