@@ -32,9 +32,9 @@ class _Frame(NamedTuple):
 
 
 class Media:
-    def __init__(self, host: str, codec: str) -> None:
+    def __init__(self, socket: UdpSocket, codec: str) -> None:
         self.codec = codec
-        self.socket = UdpSocket(Address(host, 0))
+        self.socket = socket
         self.heard: list[Samples] = []
         self.loud_at_s: list[float] = []  # when each loud frame arrived
         self.keys = ""  # that the other side pressed

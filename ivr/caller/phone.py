@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv4Address
 from secrets import token_hex
@@ -21,12 +22,18 @@ SDP = "Content-Type", "application/sdp"
 class Phone:
     """Dials on entering `async with`, and hangs up on leaving."""
 
-    def __init__(self, uri: str, number: str = "caller", codec: str = "PCMU") -> None:
+    def __init__(
+        self,
+        uri: str,
+        number: str = "caller",
+        codec: str = "PCMU",
+        make_socket: Callable[[str], UdpSocket] = lambda host: UdpSocket(Address(host, 0)),
+    ) -> None:
         if not re.fullmatch(r"sip:(?:[!-?A-~]+@)?[^;@\s]+(;[!-~]*)?", uri):
             raise UserError(f"{uri!r} is not a SIP address, such as sip:bank@127.0.0.1:5060")
         self.peer = Address.resolve(host_of(uri))
-        self.sip = UdpSocket(Address(local_host(self.peer), 0))
-        self.media = Media(self.sip.address.host, codec)
+        self.sip = make_socket(local_host(self.peer))
+        self.media = Media(make_socket(self.sip.address.host), codec)
         self.ended = asyncio.Event()
         self.transfers: list[str] = []
         self.transfer_status = "200 OK"  # what we say became of a transfer

@@ -56,6 +56,16 @@ async def test_stopping_hangs_up_and_leaves_no_worker():
     assert [worker.is_running() for worker in workers] == [False, False]
 
 
+async def test_calls_leave_no_file_open_in_a_worker():
+    async with exchange() as rig:
+        (worker,) = rig.workers
+        before = worker.num_fds()
+        for _ in range(3):
+            async with rig.call() as (phone, _):
+                await phone.invite(SDP, body=phone.offer() + "a=sendonly\r\n")
+        await until(lambda: worker.num_fds() == before)
+
+
 async def test_a_full_server_says_so_or_redirects():
     async with exchange(max_calls=1) as rig, rig.call():
         with pytest.raises(UserError, match="486 Busy Here"):

@@ -23,11 +23,15 @@ _NAT_PACKETS = 10  # after this many in a row from a new address, the library to
 def library_socket(port: int) -> socket.socket | None:
     """A second handle on the socket with that port, set up for peeking."""
     for descriptor in range(_DESCRIPTORS if sys.platform == "linux" else 0):
-        with suppress(OSError), socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_DGRAM) as rtp:
-            if rtp.getsockname()[1:] == (port,):
-                rtp.setblocking(False)  # as it is already; else dup() would make it block
-                rtp.setsockopt(socket.SOL_SOCKET, _SO_PEEK_OFF, 0)
-                return rtp.dup()
+        with suppress(OSError):
+            found = socket.socket(fileno=descriptor)
+            try:
+                if found.getsockname()[1:] == (port,):
+                    found.setblocking(False)  # as it is already; else dup() would make it block
+                    found.setsockopt(socket.SOL_SOCKET, _SO_PEEK_OFF, 0)
+                    return found.dup()
+            finally:
+                found.detach()
     return None
 
 
