@@ -4,6 +4,7 @@ import asyncio
 import statistics
 import time
 from argparse import ArgumentParser
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from multiprocessing import get_context
@@ -45,6 +46,11 @@ def _callers(uri: str, calls: int) -> float:
     return asyncio.run(run())
 
 
+async def _until(condition: Callable[[], bool]) -> None:
+    while not condition():  # noqa: ASYNC110
+        await asyncio.sleep(0.005)
+
+
 async def _cost(label: str, workers: list[psutil.Process]) -> None:
     def cpu_s() -> tuple[float, float]:
         return time.process_time(), sum(sum(worker.cpu_times()[:2]) for worker in workers)
@@ -66,14 +72,13 @@ async def _run(calls: int) -> None:
         await _cost("idle", workers)
         with ProcessPoolExecutor(1, get_context("spawn")) as elsewhere:
             delay = elsewhere.submit(_callers, f"sip:echo@{exchange.address}", calls)
-            while len(echoes) < calls and not delay.done():  # noqa: ASYNC110
-                await asyncio.sleep(0.1)
+            await _until(lambda: len(echoes) == calls or delay.done())
             await _cost(f"{calls} calls, each echoed", workers)
             print(f"there and back: {1000 * await asyncio.wrap_future(delay):.0f} ms")
         killed_s = time.monotonic()
         workers[0].kill()
-        while not (now := exchange.status()).worker_restarts or now.workers < len(workers):
-            await asyncio.sleep(0.005)
+        await _until(lambda: exchange.status().worker_restarts > 0)
+        await _until(lambda: exchange.status().workers == len(workers))
         print(f"a killed worker was replaced in {1000 * (time.monotonic() - killed_s):.0f} ms")
 
 
