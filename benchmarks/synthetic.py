@@ -1,6 +1,5 @@
 """Requests synthesized in three voices, through noise and μ-law, for the routing benchmarks."""
 
-import hashlib
 import random
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 
 from ivr.audio import Samples, g711
 from ivr.audio.files import read_audio, resample
-from ivr.cache import cache_folder
+from ivr.cache import cached
 from ivr.models import catalog, store
 from ivr.models.acoustic import AcousticModel, Scores
 from ivr.models.synthesizer import Synthesizer
@@ -55,21 +54,21 @@ def _noises(corpus: Path) -> list[Samples]:
     return [read_audio(path) for path in sorted((corpus / "noise").glob("*.wav"))]
 
 
-def _speak(text: str, corpus: Path) -> Samples:
+def _speak(text: str, corpus: Path) -> bytes:
     chance = random.Random(text)
     synthesizer, noise = _synthesizer(chance.choice(_VOICES)), chance.choice(_noises(corpus))
     speech = resample(synthesizer.speak(text), synthesizer.rate_hz)
     noise = np.resize(np.roll(noise, chance.randrange(len(noise))), len(speech))
     mixed = speech + noise * speech.std() / noise.std() / 10 ** (SNR_DB / 20)
-    return g711.decode(g711.encode(mixed, "PCMU"), "PCMU")
+    return g711.encode(mixed, "PCMU")
 
 
+@cache
 def scores_of(source: str | Path, corpus: Path) -> Scores:
-    """The acoustic scores of a recording, or of text once spoken. They are kept between runs."""
-    key = hashlib.sha256(f"{catalog.ACOUSTIC.folder} {source}".encode()).hexdigest()
-    path = cache_folder() / "benchmarks" / f"{key}.npy"
-    if not path.exists():
-        samples = read_audio(source) if isinstance(source, Path) else _speak(source, corpus)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, np.asarray(recognizer().score(samples), np.float16))
-    return np.asarray(np.load(path), np.float32)
+    """The acoustic scores of a recording, or of text once spoken."""
+    if isinstance(source, Path):
+        samples = read_audio(source)
+    else:
+        sound = cached("benchmark-speech", source.encode(), lambda: _speak(source, corpus))
+        samples = g711.decode(sound, "PCMU")
+    return np.asarray(recognizer().score(samples))

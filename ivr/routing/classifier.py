@@ -51,7 +51,7 @@ class Classifier:
         With more examples, anything at all comes nearer to one of them.
         """
         counts = np.bincount(self.targets)
-        return float(0.5 + 0.01 * np.log(len(counts)) + 0.03 * np.log(counts).mean())
+        return float(0.485 + 0.01 * np.log(len(counts)) + 0.03 * np.log(counts).mean())
 
     def weigh(self, requests: Vectors) -> Evidence:
         similarity = requests @ self.vectors.T

@@ -30,8 +30,10 @@ _FORMAT = 1  # takes a new number whenever the classifier's training changes
 _RAMBLING_WORDS = 12
 _BESIDE_THE_POINT = 0.07  # a clause this far out of scope, and this far behind the best one
 _TRIMMING_COST = 0.04
-_OTHER_LINES_WORDS = 30  # bounds the time that lines after the first may take
-_LEAST_LINE = 0.1
+_OTHER_LINES_WORDS = 40  # bounds the time that lines after the first may take
+_LEAST_LINE = 0.001
+_TRUST_IN_FIT = 20
+_SPELLED = re.compile(r"(?<![\w'])[a-z](?: [a-z](?![\w']))+")
 
 
 class Router:
@@ -88,22 +90,21 @@ class Router:
         return float(np.interp(confidence, [0, ACCEPT, 1], [0, self._threshold, 1]))
 
     def _weigh(self, lines: list[Line]) -> Evidence:
-        """The mean over the lines. The first is read in whichever way fits a label best."""
+        """A mean over the lines, in which those that make sense here count for more."""
         shares: dict[str, float] = defaultdict(float)
         for text, share in lines:
-            shares[without_courtesies(text)] += share
+            shares[without_courtesies(_with_acronyms(text))] += share
         first, *others = shares
         others = [text for text in others if text and shares[text] >= _LEAST_LINE]
         others = others[: _OTHER_LINES_WORDS // len(first.split())]
         readings = self._readings(first)
-        scores, nearest = self._classifier.weigh(self._embedder.embed([*readings, *others]))
-        nearest[: len(readings)] -= np.array([*readings.values()])[:, None]
-        best = int(Evidence(scores, nearest).fit[: len(readings)].argmax())
-        # Other lines carry what the first has lost, and would bring back what it was rid of.
-        rows = [best, *range(len(readings), len(scores))] if best == 0 else [best]
-        weights = np.array([[shares[text] for text in (first, *others)][: len(rows)]], np.float32)
+        evidence = self._classifier.weigh(self._embedder.embed([*readings, *others]))
+        evidence.nearest[: len(readings)] -= np.array([*readings.values()])[:, None]
+        rows = [evidence.fit[: len(readings)].argmax(), *range(len(readings), len(evidence.fit))]
+        heard = np.sqrt([[shares[text] for text in (first, *others)]], dtype=np.float32)
+        weights = heard * np.exp(_TRUST_IN_FIT * evidence.fit[rows])
         weights /= weights.sum()
-        return Evidence(weights @ scores[rows], weights @ nearest[rows])
+        return Evidence(weights @ evidence.scores[rows], weights @ evidence.nearest[rows])
 
     def _readings(self, text: str) -> dict[str, float]:
         """Ways to read `text`, each with a handicap for what it leaves out."""
@@ -146,7 +147,12 @@ class Router:
 def _as_learned(sentence: str) -> str:
     """A slot stands as its name, so that "pay {amount}" means the same whatever the amount."""
     words = (name_words(word) if word[0] == "{" else word for word in sentence.split())
-    return without_courtesies(" ".join(words))
+    return without_courtesies(_with_acronyms(" ".join(words)))
+
+
+def _with_acronyms(text: str) -> str:
+    """The recognizer writes "a t m", where examples and the encoder have "atm"."""
+    return _SPELLED.sub(lambda run: run[0] if run[0] == "i a" else run[0].replace(" ", ""), text)
 
 
 def _names(label: str, title: str) -> list[str]:
