@@ -1,6 +1,5 @@
 """Asks one question until it has an answer that can be trusted."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from enum import Enum, auto
@@ -8,12 +7,13 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from ivr.dialog import stock
-from ivr.dialog.conversation import Conversation, Flow, Unanswered
-from ivr.dialog.model import DataMenu, Question, route_key
-from ivr.dialog.prompts import Part, Prompt, Speech
+from ivr.dialog.conversation import Conversation, Failed, Flow
+from ivr.dialog.memory import Early
+from ivr.dialog.model import Question, route_key
+from ivr.dialog.offers import with_data
+from ivr.dialog.prompts import Prompt, Speech
 from ivr.dialog.readout import Typed, speakable
 from ivr.dialog.scripts import speech
-from ivr.dialog.templates import TemplateError
 from ivr.grammar.answer import ACCEPT, SURE, Answer, Grammar, Hypothesis, Status
 from ivr.grammar.choices import Option, menu
 from ivr.grammar.examples import Examples
@@ -22,7 +22,6 @@ from ivr.grammar.rules import Rules
 
 T = TypeVar("T")
 
-MAX_DATA_CHOICES = 99
 PLAUSIBLE = 0.2  # a runner-up with this much confidence is worth offering
 _KEYS_AFTER = 2  # no-matches
 
@@ -50,7 +49,7 @@ def persist(
             return result
         misses += reason == "no_match"
         error = talk.stock(stock.WRONG) if result is Miss.REFUSED else talk.wording(reason)
-    raise Unanswered(reason)
+    raise Failed(reason)
 
 
 def typed(value: Any, grammar: Grammar) -> Any:
@@ -72,13 +71,20 @@ def remaining(
     return [replace(h, confidence=min(1.0, h.confidence / left)) for h in heard if not refused(h)]
 
 
-def fits(value: Any, grammar: Grammar) -> bool:
-    """Whether `grammar` could have given a value that was said in passing."""
+def fitted(value: Any, grammar: Grammar, talk: Conversation) -> Any:
+    """A value that was said in passing, as `grammar` gives it. None if it would refuse it."""
     if isinstance(grammar, Examples):
-        return isinstance(value, str) and value in grammar.sentences
+        return value if isinstance(value, str) and value in grammar.sentences else None
+    if grammar.kind == "table" or (isinstance(value, dict) and grammar.slots):
+        return value if isinstance(value, list) == (grammar.kind == "table") else None
     if grammar.kind in ("digits", "phone", "creditcard"):
-        return bool(grammar.keyed.values(tuple(str(value))))
-    return grammar.values is None or route_key(value) in map(route_key, grammar.values)
+        found = grammar.keyed.values(tuple(str(value)))
+    elif grammar.values is None:
+        found = grammar.parse(speakable(value, talk.memory.today))
+    else:
+        found = list(grammar.values)
+    same = (v for v in found if typed(v, grammar) == value or route_key(v) == route_key(value))
+    return next(same, None)
 
 
 class Asking:
@@ -89,22 +95,24 @@ class Asking:
     ) -> None:
         self._talk, self._usable = talk, usable
         self.question = (
-            _with_data(talk, question, question.data_menu) if question.data_menu else question
+            with_data(talk, question, question.data_menu) if question.data_menu else question
         )
         self._refused: list[str] = []
 
     def ask(self, name: str | None) -> Flow[Any]:
         """`name` is the variable that it saves, which may have been said in passing."""
-        if (early := self._talk.memory.in_passing.pop(name or "", None)) is not None:
-            grammar = next((g for g in self.question.grammars if fits(early, g)), None)
-            if grammar:
-                result = yield from self._settle(Answer("", (Hypothesis(grammar, early, "", 1.0),)))
-                if not isinstance(result, Miss):
-                    return typed(early, grammar)
-        heard = yield from persist(self._talk, self.question, self._settle)
-        if isinstance(heard.grammar, Examples):
-            self._talk.memory.in_passing = {
-                slot: typed(value, heard.grammar.slots.get(slot, heard.grammar))
+        memory, question = self._talk.memory, self.question
+        early = memory.in_passing.pop(name or "", None)
+        for grammar in question.grammars if early else ():
+            if early and (value := fitted(early.value, grammar, self._talk)) is not None:
+                guess = Hypothesis(grammar, value, "", max(ACCEPT, early.confidence))
+                if not isinstance(taken := (yield from self._settle(Answer("", (guess,)))), Miss):
+                    return typed(taken.value, grammar)
+                break
+        heard = yield from persist(self._talk, question, self._settle)
+        if isinstance(router := heard.grammar, Examples):
+            memory.in_passing = {
+                slot: Early(typed(value, router.slots[slot]), heard.slot_confidence.get(slot, 1.0))
                 for slot, value in heard.in_passing.items()
             }
         return typed(heard.value, heard.grammar)
@@ -206,7 +214,7 @@ def in_words(value: Any, said: str, talk: Conversation) -> str:
 
 
 def own_read_back(talk: Conversation, value: Any, *, secret: bool) -> Prompt:
-    talk.memory.mark("value", secret=secret or talk.memory.holds_secret("value"))
+    talk.memory.mark_local("value", secret=secret)
     return talk.render(talk.settings["read_back"], value=value)
 
 
@@ -232,35 +240,3 @@ def _either(first: str, second: str, locale: Locale) -> Rules:
         Option("neither", ["no", "neither", "neither one", "none of those", "something else"], "3"),
     ]
     return menu(options, locale)
-
-
-def _with_data(talk: Conversation, question: Question, data: DataMenu) -> Question:
-    memory = talk.memory
-    items = data.items.value(memory.visible())
-    if not isinstance(items, list | tuple | None):
-        raise TemplateError(data.items, "`from` must give a list")
-    items = [item for item in items or () if item is not None][:MAX_DATA_CHOICES]
-    if not items:
-        raise Unanswered("empty")
-    secret = memory.is_secret(data.items)
-    memory.mark("item", secret=secret or memory.holds_secret("item"))
-    options, titles = [], {}
-    offer: list[Part] = []
-    for key, item in enumerate(items, 1):
-        variables = memory.visible(item=item, key=key)
-        phrases = [str(phrase.text(variables)) for phrase in data.phrases]
-        if not (phrases or isinstance(item, dict | list)):
-            phrases = [speakable(item, memory.today)]
-        options.append(Option(item, phrases, str(key)))
-        titles[route_key(item)] = [*phrases, str(key)][0]
-        offer += talk.render(data.say, item=item, key=key)
-    # Words that would pick two items pick neither; their keys still do.
-    uses = Counter(phrase for option in options for phrase in set(map(str.lower, option.phrases)))
-    options = [o._replace(phrases=[p for p in o.phrases if uses[p.lower()] == 1]) for o in options]
-    return replace(
-        question,
-        grammars=(menu(options, talk.locale), *question.grammars),
-        secret=question.secret or secret,
-        titles=titles,
-        offer=tuple(offer),
-    )

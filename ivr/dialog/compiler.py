@@ -1,40 +1,28 @@
 """Checks a dialog file and its shared flows, and compiles each to a `transitions` machine."""
 
-import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-
-from transitions import Machine
 
 from ivr.dialog import checks, graph, menus, schema, stock, tasks
 from ivr.dialog.model import (
     Dialog,
     End,
     Flowchart,
-    Outcome,
     Question,
     Return,
     Step,
     Task,
-    route_key,
 )
 from ivr.dialog.prompts import Respeller
 from ivr.dialog.questions import Questions
+from ivr.dialog.routes import Routes
 from ivr.dialog.scope import Library, Scope
-from ivr.dialog.templates import Condition, Template
-from ivr.errors import UserError, unknown
+from ivr.errors import UserError
 from ivr.grammar import builtin
 from ivr.source.schema import salvage
 from ivr.source.text import Text
 
 MAX_DEPTH = 10  # of flows within flows
-
-REASONS = (
-    *("no_input", "no_match", "max_visits", "empty", "recognizer"),
-    *("busy", "no_answer", "not_allowed", "not_saved"),
-    *("timeout", "unreachable", "too_large", "bad_response", "bad_request", "else"),
-)
 
 
 def compile_dialog(path: Path, library: Library) -> Dialog:
@@ -99,12 +87,9 @@ class _File:
         self._cut_destinations = declared - set(file.destinations)
         self._damaged = {name for name, node in written.items() if getattr(node, "damaged", False)}
         self._known = {*self._names, *file.states}
-        self._edges: list[graph.Edge] = []
+        self._routes = Routes(scope, file, self._known)
         self._waiting: set[str] = set()
-        self._sound = True  # with a way missing, a state may only seem out of reach
         self._questions = Questions(scope, {entry.key or "" for entry in file.always})
-        # With no model of its own, one machine serves every call.
-        self._machine = Machine(None, list(self._known), initial=None, auto_transitions=False)
         self.results = [state.result for state in file.states.values() if state.result]
         self.flowchart = self._compile(path.stem, whole=not getattr(document, "damaged", False))
 
@@ -117,25 +102,27 @@ class _File:
         start = file.start or next(iter(file.states))
         for target in (start, *(entry.goto for entry in file.always if entry.goto)):
             self._problems.check_name("state", target, self._known)
-        self._check_failures(file.defaults)
+        self._routes.check_failures(file.defaults)
         always = menus.compile_always(scope, file.always)
         steps = {str(name): self._step(name, state) for name, state in file.states.items()}
-        checks.check_loops(self._problems, file.states, self._edges, self._waiting)
-        if whole and self._sound and start in self._known:
-            checks.check_reach(self._problems, list(file.states), start, self._edges)
+        checks.check_loops(self._problems, file.states, self._routes.edges, self._waiting)
+        if whole and self._routes.sound and start in self._known:
+            checks.check_reach(self._problems, list(file.states), start, self._routes.edges)
         scope.graph.edges += [
             replace(edge, source=self._prefix + edge.source, target=self._prefix + edge.target)
-            for edge in self._edges
+            for edge in self._routes.edges
         ]
         defaults = scope.settings(file.defaults, every=not self._prefix)
-        return Flowchart(name, self._prefix, self._machine, str(start), steps, defaults, always)
+        return Flowchart(
+            name, self._prefix, self._routes.machine, str(start), steps, defaults, always
+        )
 
     def _step(self, name: Text, state: schema.State) -> Step:
         scope = self._scope
         if name not in self._damaged:
             if mistake := checks.shape_mistake(state):
                 self._problems.add(name, f"state {name!r} {mistake}")
-                self._sound = False
+                self._routes.sound = False
             checks.check_routes(self._problems, state)
         if state.verb in ("ask", "form", "record"):
             self._waiting.add(name)
@@ -151,7 +138,7 @@ class _File:
         scope.secret_names.update([*saved, *(state.fields or ())] if secret else ())
         for path in state.forget:
             scope.use(Text(path.partition(".")[0], path.place))
-        self._route(name, state)
+        self._routes.add(name, state, waits=name in self._waiting)
         return Step(
             tuple(map(str, state.forget)),
             scope.data(state.assign),
@@ -188,6 +175,9 @@ class _File:
             values = [route.value for route in state.goto if route.value]
             checks.check_values(self._problems, values, question.grammars)
             checks.check_coverage(self._problems, state, question.grammars)
+            settings = state if "input" in state.model_fields_set else self._file.defaults
+            if settings.input == "keys" and not question.keypad and state.grammar:
+                self._problems.add(state.grammar, "input is keys, but this grammar has none")
         return question
 
     def _shared_flow(self, name: Text, state: schema.State, path: Path) -> Flowchart:
@@ -199,71 +189,6 @@ class _File:
         self._scope.graph.edges.append(entry)
         checks.check_results(self._problems, name, state, flow.results)
         return chart
-
-    def _route(self, name: Text, state: schema.State) -> None:
-        for choice in state.listed:
-            if choice.goto:
-                self._link("done", name, choice.goto, choice.name)
-        # The machine tries transitions in order, so the one for all else goes last.
-        for route in sorted(state.goto, key=lambda route: not (route.value or route.condition)):
-            source = route.condition
-            condition = self._scope.template(source, "value", make=Condition) if source else None
-            self._link("done", name, route.goto, route.value, condition, route.condition)
-        if name in self._waiting and not state.record:
-            for entry in self._file.always:
-                if entry.goto and entry.goto in self._known:
-                    self._link("always", name, entry.goto, entry.name)
-        self._check_failures(state)
-        failed = dict(state.failed)
-        may_fail = state.verb not in ("pass", "return", "hangup") or state.max_visits
-        if "else" not in failed and (may_fail or self._file.defaults.max_visits):
-            # The state that catches everyone's failures would otherwise retry itself for ever.
-            failed |= {
-                k: to
-                for k, to in self._file.defaults.failed.items()
-                if to != name and k not in failed
-            }
-        for reason in sorted(
-            failed, key=lambda r: (r == "else", r not in state.failed, not r.isdecimal())
-        ):
-            if failed[reason] in self._known:
-                self._link("failed", name, failed[reason], None if reason == "else" else reason)
-
-    def _check_failures(self, settings: schema.Settings) -> None:
-        for reason, target in settings.failed.items():
-            self._problems.check_name("state", target, self._known)
-            if reason not in REASONS and not re.fullmatch(r"[3-6]\d\d|[345]xx", reason):
-                self._problems.add(reason, unknown("failure", reason, REASONS))
-
-    def _link(
-        self,
-        trigger: str,
-        source: Text,
-        target: Text,
-        key: Text | None,
-        condition: Template | None = None,
-        label: str | None = None,
-    ) -> None:
-        if not self._problems.check_name("state", target, self._known):
-            self._sound = False
-        else:
-            self._machine.add_transition(trigger, str(source), str(target), _test(key, condition))
-            kind = "goto" if trigger == "done" else trigger
-            common = trigger == "always" or any(
-                target is to for to in self._file.defaults.failed.values()
-            )
-            self._edges.append(
-                graph.Edge(str(source), str(target), kind, str(key or label or ""), common)
-            )
-
-
-def _test(value: str | None, condition: Template | None) -> Callable[[Outcome], bool]:
-    def test(outcome: Outcome) -> bool:
-        if value is not None and route_key(value) not in outcome.keys:
-            return False
-        return condition is None or outcome.holds(condition)
-
-    return test
 
 
 def _section(document: object, name: str) -> dict[Text, object]:

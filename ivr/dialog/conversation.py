@@ -9,12 +9,13 @@ from typing import Any, TypeAlias, TypeVar
 from ivr.dialog import stock
 from ivr.dialog.memory import Memory
 from ivr.dialog.messages import Action, Failure, Listen
-from ivr.dialog.model import Always, Dialog, Question, route_key
+from ivr.dialog.model import Always, Dialog, Flowchart, Question, Step, route_key
 from ivr.dialog.prompts import Part, Prompt, Recording, Respeller, Speech, Tone, written
 from ivr.dialog.questions import has_keys
 from ivr.dialog.scripts import Script, is_recorded, render
 from ivr.grammar import builtin
 from ivr.grammar.answer import SURE, Answer, Grammar, Hypothesis
+from ivr.grammar.expression import NOTHING
 from ivr.grammar.parser import MAX_WORDS
 from ivr.grammar.rules import Rules
 from ivr.grammar.words import readings
@@ -27,8 +28,8 @@ _CONFIRM_TRIES = 2
 _MENTIONS_KEYS = re.compile(r"\b(press|enter|key|keypad|dial)\b", re.IGNORECASE)
 
 
-class Unanswered(Exception):
-    """The question cannot be answered. The arguments are the reasons."""
+class Failed(Exception):
+    """The state cannot do its task. The arguments are the reasons."""
 
 
 class Diverted(Exception):
@@ -55,6 +56,12 @@ class Conversation:
         self._respell = Respeller(dialog.locale.pronunciations)
         self._unsaid: list[Part] = []
         self._asked_for_keys = self._was_recorded = False
+
+    def enter(self, step: Step, charts: list[Flowchart]) -> None:
+        """`charts` are the flows that the step is in, the innermost first."""
+        self.settings = ChainMap(dict(step.settings), *(dict(chart.defaults) for chart in charts))
+        self.always = [chart.always for chart in charts if chart.always]
+        self._was_recorded |= charts[0].is_recorded
 
     def render(self, script: Script, **local: Any) -> Prompt:
         if script:
@@ -95,7 +102,7 @@ class Conversation:
             always, key = picked
             assert answer.match
             if answer.match.confidence < SURE and self.settings["confirm"] != "never":
-                title = Speech(always.titles.get(key, key), fixed=False)
+                title = Speech(always.titles.get(key, key), fixed=False, end=".")
                 reply = yield from self.yes_or_no(
                     Question((), (), question.secret), self.read_back(title)
                 )
@@ -129,7 +136,8 @@ class Conversation:
     def _listen(
         self, question: Question, prompt: Prompt, error: Prompt | None, *, keys: bool
     ) -> Flow[Answer]:
-        self._asked_for_keys = self.settings["input"] == "keys"
+        by_keys = self.settings["input"] == "keys"
+        self._asked_for_keys = by_keys or not any(map(_has_words, question.grammars))
         prompt, repeats = self.prompt(*prompt), 0
         while True:
             self.steps_unheard = 0
@@ -137,7 +145,7 @@ class Conversation:
             event: Answer | Failure = yield action
             if isinstance(event, Failure):
                 if self.deaf:
-                    raise Unanswered(*event.reasons, "no_match")
+                    raise Failed(*event.reasons, "no_match")
                 self.deaf, error = True, self.stock(stock.KEYS_ONLY)
                 continue
             if question.secret and event.text and not self._picked(event.match):
@@ -168,7 +176,7 @@ class Conversation:
             grammars += (extra,) if extra else ()
             prompt += self.prompt(*self.stock(*hint)) if extra or not told else ()  # type: ignore[arg-type]
         elif self.deaf and keyless:
-            raise Unanswered("recognizer", "no_match")
+            raise Failed("recognizer", "no_match")
         return Listen(
             (*(error or ()), *prompt),
             (*grammars, *(always.grammar for always in (*self.always, self._commands))),
@@ -209,6 +217,10 @@ class Conversation:
             if always.anywhere and (value := _spot(always.anywhere, answer.text)) is not None:
                 return replace(answer, nbest=(Hypothesis(always.grammar, value, answer.text, 1.0),))
         return answer
+
+
+def _has_words(grammar: Grammar) -> bool:
+    return not isinstance(grammar, Rules) or grammar.speech is not NOTHING
 
 
 def _is_menu(grammar: Grammar) -> bool:

@@ -10,14 +10,14 @@ from ivr.dialog.asking import (
     PLAUSIBLE,
     Miss,
     ending,
-    fits,
+    fitted,
     in_words,
     own_read_back,
     persist,
     remaining,
     typed,
 )
-from ivr.dialog.conversation import Conversation, Flow, Unanswered, WentBack
+from ivr.dialog.conversation import Conversation, Failed, Flow, WentBack
 from ivr.dialog.model import Form, Question, route_key
 from ivr.dialog.prompts import Prompt, Speech
 from ivr.dialog.scripts import speech
@@ -26,8 +26,21 @@ from ivr.grammar.answer import SURE, Answer, Hypothesis
 _MAX_TURNS_A_FIELD = 10
 
 
-class Filling:
-    """`values` is changed in place, and holds the fields in the order in which they were given."""
+def fill(talk: Conversation, form: Form, save: str | None) -> Flow[dict[str, Any]]:
+    """Starts from what `save` already holds. Without it, each field is a variable of its own."""
+    memory = talk.memory
+    saved = memory.variables.get(save) if save else memory.variables
+    held = saved.items() if isinstance(saved, dict) else ()
+    values = yield from _Filling(
+        talk, form, {k: v for k, v in held if save or k in form.fields}
+    ).fill()
+    for name in () if save else values:
+        memory.save(name, values[name], secret=form.secret)
+    return values
+
+
+class _Filling:
+    """`values` holds the fields in the order in which they were given."""
 
     def __init__(self, talk: Conversation, form: Form, values: dict[str, Any]) -> None:
         self._talk, self._form, self.values = talk, form, values
@@ -38,10 +51,13 @@ class Filling:
         self._asked = False
 
     def fill(self) -> Flow[dict[str, Any]]:
-        form, early = self._form, self._talk.memory.in_passing
+        form, talk = self._form, self._talk
         for name, slot in form.slots.items():
-            if name in early and fits(value := early.pop(name), slot):
-                self.values[name] = typed(value, slot)
+            if early := talk.memory.in_passing.pop(name, None):
+                self.values.pop(name, None)
+                if (value := fitted(early.value, slot, talk)) is not None:
+                    self.values[name] = typed(value, slot)
+                    self._unsure.update([name] * (early.confidence < SURE))
         for _ in range(_MAX_TURNS_A_FIELD * len(form.fields)):
             missing = [name for name in form.fields if name not in self.values]
             try:
@@ -53,7 +69,7 @@ class Filling:
                 if not self._asked or not (given := [n for n in self.values if n in form.fields]):
                     raise
                 del self.values[given[-1]]
-        raise Unanswered("no_match")
+        raise Failed("no_match")
 
     def _ask(self, name: str) -> Flow[None]:
         question = self._form.fields[name]
@@ -114,7 +130,7 @@ class Filling:
         question = Question((), (form.several,), form.secret)
         reply = yield from talk.yes_or_no(question, prompt or self._read_back())
         if reply is None:
-            raise Unanswered("no_match")
+            raise Failed("no_match")
         if reply.value == "yes":
             talk.confirmed += () if form.secret else tuple(dict.fromkeys(self._said.values()))
             return True

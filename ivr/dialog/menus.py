@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
 from ivr.dialog import schema
 from ivr.dialog.model import Always, route_key
@@ -22,7 +22,7 @@ _REPEAT = (
 _BACK = ("go back", "please go back", "can i go back", "previous question", "previous menu")
 
 
-@cache
+@lru_cache(maxsize=8)
 def commands(locale: Locale) -> Always:
     options = [Option("repeat", _REPEAT, "*"), Option("back", _BACK, None)]
     names = {"repeat": "repeat", "back": "back"}

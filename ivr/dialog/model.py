@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from transitions import Machine
@@ -9,7 +10,7 @@ from transitions import Machine
 from ivr.dialog.errands import Backend, Referral, Voicemail
 from ivr.dialog.graph import Graph
 from ivr.dialog.prompts import Part, Prompt
-from ivr.dialog.scripts import Script
+from ivr.dialog.scripts import Script, is_recorded
 from ivr.dialog.templates import Template
 from ivr.errors import Problem
 from ivr.grammar.answer import Grammar
@@ -103,6 +104,14 @@ class Flowchart:
     steps: Mapping[str, Step]
     defaults: Mapping[str, Any]
     always: Always | None
+
+    @cached_property
+    def is_recorded(self) -> bool:
+        """Whether it has prompts, and all of them are recordings."""
+        tasks = [step.task for step in self.steps.values()]
+        asked = [script for task in tasks for script in getattr(task, "prompts", ())]
+        scripts = [*asked, *(step.say for step in self.steps.values() if step.say)]
+        return bool(scripts) and all(map(is_recorded, scripts))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from ivr.errors import unknown
 from ivr.grammar.answer import Grammar
 from ivr.grammar.choices import Option, menu
 from ivr.grammar.examples import Examples
+from ivr.grammar.expression import NOTHING
 from ivr.grammar.form import several
 from ivr.grammar.rules import Rules
 from ivr.source.text import Text
@@ -27,7 +28,7 @@ _HINTS = {
 
 
 def has_keys(grammar: Grammar) -> bool:
-    return isinstance(grammar, Rules) and getattr(grammar.keys, "items", True) != ()
+    return isinstance(grammar, Rules) and grammar.keys is not NOTHING
 
 
 def is_secret(grammar: Grammar) -> bool:

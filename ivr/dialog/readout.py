@@ -172,6 +172,6 @@ def vocabulary() -> list[str]:
         *(money(count / 100) for count in counts),
         *map(ordinal, [*range(1, 21), 30]),
         *(f"oh {name}" for name in DIGIT_NAMES[1:]),
-        *("dollar and", "dollars and", "twelve noon", *others.split()),
+        *("dollar and", "dollars and", "one cents", "twelve noon", *others.split()),
         *(*_MONTHS, *_DAYS, *ascii_uppercase),
     ]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -10,7 +12,9 @@ from ivr.grammar.words import DIGIT_NAMES
 
 _SHORTEST = 3  # anything shorter is found in all text, and masking it there would show what it is
 _FRAGMENT = 4  # so many digits of a secret are themselves secret
+_UNMISTAKABLE = 8  # characters; a shorter secret may be part of an innocent word
 _MAX_KEPT = 2000
+_LONGEST = 2000  # characters of each text in a response that are searched
 
 _DIGITS = {"oh": "0", **{name: str(digit) for digit, name in enumerate(DIGIT_NAMES)}}
 _DIGIT = re.compile(rf"\d|\b(?:{'|'.join(_DIGITS)})\b", re.IGNORECASE)
@@ -30,24 +34,34 @@ class Redactor:
             if _RUN.fullmatch(text) and len(number := _digits_of(text)) >= _SHORTEST:
                 self._numbers.add(number)
                 continue
-            self._texts |= {re.escape(text), re.escape(quote(text, safe="", errors="replace"))}
+            ways = {re.escape(text), re.escape(quote(text, safe="", errors="replace"))}
             if text.isalnum() and len(text) <= 40:  # it may be spelled out
                 signs = (f"(?:{s}|{DIGIT_NAMES[int(s)]})" if s.isdecimal() else s for s in text)
-                self._texts.add(r"[ ,.-]{0,2}".join(signs))
+                ways.add(r"[ ,.-]{0,2}".join(signs))
+            alone = "{}" if len(text) >= _UNMISTAKABLE else "(?<![a-z]){}(?![a-z])"
+            self._texts.update(map(alone.format, ways))
             self._pattern = None
 
+    def finds(self, value: Any) -> bool:
+        """Whether the whole of some secret is in `value`."""
+        texts = islice(_leaves(value), _MAX_KEPT) if self._texts or self._numbers else ()
+        return any(self._mask(text[:_LONGEST], len(text) + 1) != text[:_LONGEST] for text in texts)
+
     def __call__(self, text: str) -> str:
+        return self._mask(text, _FRAGMENT)
+
+    def _mask(self, text: str, fragment: int) -> str:
         if self._texts:
             if not self._pattern:
-                ways = "|".join(sorted(self._texts, key=len, reverse=True))
-                self._pattern = re.compile(rf"(?<![a-z])(?:{ways})(?![a-z])", re.IGNORECASE)
+                ways = sorted(self._texts, key=len, reverse=True)
+                self._pattern = re.compile("|".join(ways), re.IGNORECASE)
             text = MASK.join(self._pattern.sub(MASK, piece) for piece in text.split(MASK))
-        return _RUN.sub(self._mask_run, text) if self._numbers else text
+        return _RUN.sub(partial(self._mask_run, fragment), text) if self._numbers else text
 
-    def _mask_run(self, run: re.Match[str]) -> str:
+    def _mask_run(self, fragment: int, run: re.Match[str]) -> str:
         number = _digits_of(run[0])
-        fragment = len(number) >= _FRAGMENT
-        found = any(s in number or (fragment and number in s) for s in self._numbers)
+        whole = any(secret in number for secret in self._numbers)
+        found = whole or (len(number) >= fragment and any(number in s for s in self._numbers))
         return MASK if found else run[0]
 
 

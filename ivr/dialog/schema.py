@@ -13,6 +13,7 @@ from ivr.source.text import Text
 GIVEN = ("call", "now", "open", "settings", "secrets")  # the variables that every template sees
 
 _SENTENCE_END = tuple(".?!")
+_UNFINISHED = re.compile(r"(^|\b(press|hit|dial|the|then|by|with|or|and))$", re.IGNORECASE)
 
 
 def _keys(value: Text) -> Text:
@@ -32,7 +33,8 @@ def _variable(value: Text) -> Text:
 def _whole(text: Text) -> Text:
     """A comment after a finished sentence, or after two spaces, is taken to be meant as one."""
     hidden = text.rest.lstrip()
-    if hidden and (not text or (text.rest[1] == "#" and not text.endswith(_SENTENCE_END))):
+    close = hidden and text.rest[1] == "#" and not text.endswith(_SENTENCE_END)
+    if close or (hidden and _UNFINISHED.search(text)):
         raise ValueError(
             f"YAML takes {hidden!r} for a comment, which cuts the text short; "
             "put the text in quotes, or two spaces before a real comment"

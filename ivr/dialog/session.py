@@ -1,15 +1,14 @@
 """One caller's way through a dialog."""
 
-from collections import ChainMap, Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ivr.dialog import stock
 from ivr.dialog.asking import Asking
-from ivr.dialog.conversation import Conversation, Diverted, Flow, Unanswered, WentBack
+from ivr.dialog.conversation import Conversation, Diverted, Failed, Flow, WentBack
 from ivr.dialog.errands import Backend, Referral, Voicemail
-from ivr.dialog.filling import Filling
+from ivr.dialog.filling import fill
 from ivr.dialog.memory import Memory, Surroundings
 from ivr.dialog.messages import Action, Done, Event, Failure, Fetch, Hangup
 from ivr.dialog.model import (
@@ -17,33 +16,18 @@ from ivr.dialog.model import (
     End,
     Flowchart,
     Form,
-    Outcome,
     Question,
     Return,
     Step,
     route_key,
 )
+from ivr.dialog.position import Frame, Position
 from ivr.dialog.prompts import Prompt
 from ivr.dialog.templates import Template, TemplateError
 
 MAX_STEPS_UNHEARD = 5000  # states in a row that never wait for the caller
 MAX_ERRANDS_UNHEARD = 50  # requests and transfers among them
 MAX_FAILURES = 10  # in a row: by then nobody is there, or nothing works
-_HISTORY = 50  # questions that can be gone back to
-
-
-@dataclass
-class _Frame:
-    chart: Flowchart
-    state: str  # the chart's machine moves it
-
-    @property
-    def step(self) -> Step:
-        return self.chart.steps[self.state]
-
-    @property
-    def name(self) -> str:
-        return self.chart.prefix + self.state
 
 
 class _Ended(Exception):
@@ -60,20 +44,18 @@ class Session:
         self.trail: list[tuple[str, str]] = []  # the same, as the file's name and the state's
         self._memory = Memory(call, surroundings)
         self._talk = Conversation(dialog, self._memory)
-        self._frames = [_Frame(dialog.main, dialog.main.start)]  # the last is the innermost flow
-        self._history: list[list[_Frame]] = []
-        self._visits: Counter[str] = Counter()
+        self._position = Position(dialog.main, self._memory)
         self._failures = self._errands = 0
         self._flow = self._run()
 
     @property
     def state(self) -> str:
-        return self._frames[-1].state
+        return self._position.here.state
 
     @property
     def dialog_name(self) -> str:
         """Of the file that `state` is in."""
-        return self._frames[-1].chart.name
+        return self._position.here.chart.name
 
     @property
     def variables(self) -> Mapping[str, Any]:
@@ -105,7 +87,7 @@ class Session:
         is_mistake = True
         try:
             while True:
-                yield from self._visit(self._frames[-1])
+                yield from self._visit(self._position.here)
         except _Ended as ending:
             fault, is_mistake = ending.fault, ending.is_mistake
         except TemplateError as error:
@@ -115,174 +97,116 @@ class Session:
         goodbye = self._talk.prompt(*(self.apology if fault else ()))
         yield Hangup(goodbye, fault and self.redact(fault), is_mistake)
 
-    def _visit(self, frame: _Frame) -> Flow[None]:
+    def _visit(self, frame: Frame) -> Flow[None]:
         try:
             self._enter(frame)
-            result = yield from self._perform(frame)
-        except Unanswered as unanswered:
-            result = Failure(unanswered.args)
+            self._prepare(frame.step)
+            yield from self._perform(frame)
+        except Failed as failure:
+            self._fail(failure.args)
         except Diverted as diverted:
-            while self._frames[-1].chart.always is not diverted.always:
-                self._frames.pop()
-            self._move("always", diverted.key)
-            return
+            self._position.divert(diverted.always, diverted.key)
         except WentBack:
-            self._go_back(frame)
-            return
-        if isinstance(result, Failure):
-            self._fail(result.reasons)
-        elif result:
-            self._finish(result.value)
+            self._position.go_back()
 
-    def _enter(self, frame: _Frame) -> None:
-        talk, step, frames = self._talk, frame.step, self._frames[::-1]
+    def _enter(self, frame: Frame) -> None:
+        talk, visits = self._talk, self._position.visits
+        if not talk.steps_unheard:
+            self._errands = 0
         talk.steps_unheard += 1
-        self._errands = self._errands * (talk.steps_unheard > 1) + isinstance(
-            step.task, Backend | Referral
-        )
-        if (
-            talk.steps_unheard > MAX_STEPS_UNHEARD
-            or self._errands > MAX_ERRANDS_UNHEARD
-            or self._failures >= MAX_FAILURES
-        ):
+        self._errands += isinstance(frame.step.task, Backend | Referral)
+        if talk.steps_unheard > MAX_STEPS_UNHEARD or self._errands > MAX_ERRANDS_UNHEARD:
             talk.prompt()  # nobody wants to hear all that it has said on the way
-            raise _Ended(
-                f"the dialog goes round in circles at state {frame.name!r}", is_mistake=True
-            )
+            raise _Ended(f"the dialog goes round in circles at {frame.name!r}", is_mistake=True)
         self.path.append(frame.name)
         self.trail.append((frame.chart.name, frame.state))
-        talk.settings = ChainMap(step.settings, *(outer.chart.defaults for outer in frames))  # type: ignore[arg-type]
-        talk.always = [outer.chart.always for outer in frames if outer.chart.always]
-        self._visits[frame.name] += 1
-        if self._visits[frame.name] > (talk.settings["max_visits"] or float("inf")):
-            raise Unanswered("max_visits")
+        talk.enter(frame.step, [outer.chart for outer in reversed(self._position.frames)])
+        visits[frame.name] += 1
+        if visits[frame.name] > (talk.settings["max_visits"] or float("inf")):
+            raise Failed("max_visits")
+
+    def _prepare(self, step: Step) -> None:
         for path in step.forget:
             self._memory.forget(path)
         for name, data in step.assign.items():
-            value, secret = self._memory.evaluate(data)
-            self._memory.mark(name, secret=secret or step.secret)
-            self._memory.variables[name] = value
-            if step.secret:
-                self._memory.redact.add(value)
-        talk.say(talk.render(step.say))
+            self._memory.assign(name, data, secret=step.secret)
+        self._talk.say(self._talk.render(step.say))
 
-    def _perform(self, frame: _Frame) -> Flow[Done | Failure | None]:
-        """None if it has already moved on."""
-        talk, memory = self._talk, self._memory
+    def _perform(self, frame: Frame) -> Flow[None]:
+        frames = self._position.frames
         match task := frame.step.task:
             case Question() | Form():
-                return (yield from self._ask(frame, task))
-            case Backend():
-                if task.method != "GET":
-                    self._history.clear()  # going back must not do it twice
-                return (yield Fetch(talk.prompt(), task.request(memory), talk.wording("waiting")))  # type: ignore[no-any-return]
-            case Voicemail():
-                self._history.clear()
-                talk.steps_unheard = 0
-                return (yield task.record(talk.prompt(), talk.settings["no_input_timeout"], memory))  # type: ignore[no-any-return]
-            case Referral():
-                if (uri := task.uri(memory)) is None:
-                    return Failure(("not_allowed",))
-                return (yield task.transfer(talk.prompt(), uri, memory))  # type: ignore[no-any-return]
+                yield from self._ask(frame, task)
+            case Backend() | Voicemail() | Referral():
+                event: Done | Failure = yield self._errand(task)
+                if isinstance(event, Failure):
+                    self._fail(event.reasons)
+                else:
+                    self._finish(event.value)
             case Flowchart():
-                self._frames.append(_Frame(task, task.start))
-                return None
-            case Return(template) if len(self._frames) > 1:
-                self._frames.pop()
-                value, secret = memory.evaluate(template)
+                frames.append(Frame(task, task.start))
+            case Return(template) if len(frames) > 1:
+                frames.pop()
+                value, secret = self._memory.evaluate(template)
                 self._finish(value, secret=secret)
-                return None
             case End() | Return():
                 raise _Ended
-        return Done(None)
+            case None:
+                self._finish(None)
 
-    def _ask(self, frame: _Frame, task: Question | Form) -> Flow[Done | None]:
-        memory, step = self._memory, frame.step
-        here, unheard = [replace(outer) for outer in self._frames], self._talk.steps_unheard
+    def _errand(self, task: Backend | Voicemail | Referral) -> Action:
+        talk, memory = self._talk, self._memory
+        if isinstance(task, Referral):
+            if (uri := task.uri(memory)) is None:
+                raise Failed("not_allowed")
+            return task.transfer(talk.prompt(), uri, memory)
+        if isinstance(task, Voicemail) or task.method != "GET":
+            self._position.forbid_going_back()  # or it could be done twice
+        if isinstance(task, Backend):
+            request = task.request(memory)
+            return Fetch(talk.prompt(), request, talk.wording("waiting"))
+        talk.steps_unheard = 0
+        return task.record(talk.prompt(), talk.settings["no_input_timeout"], memory)
+
+    def _ask(self, frame: Frame, task: Question | Form) -> Flow[None]:
+        memory, save = self._memory, frame.step.save
+        before = memory.snapshot()
         if isinstance(task, Form):
-            value = yield from self._fill(step, task)
-            secret = task.secret
+            value, secret = (yield from fill(self._talk, task, save)), task.secret
         else:
-            asking = Asking(self._talk, task, lambda v: self._saving(replace(frame), v, trial=True))
-            value = yield from asking.ask(step.save)
-            secret = asking.question.secret
-            for name, early in memory.in_passing.items():
-                if name in self.dialog.secret_names:
-                    memory.redact.add(early)
-                if name not in memory.variables:  # what was checked earlier must not be replaced
-                    memory.save(name, early, secret=name in self.dialog.secret_names)
-        if self._talk.steps_unheard < unheard:  # it was really asked
+            asking = Asking(self._talk, task, lambda heard: self._route(replace(frame), heard))
+            value, secret = (yield from asking.ask(save)), asking.question.secret
+            memory.save_early_answers(self.dialog.secret_names)
+        if not self._talk.steps_unheard:  # it was really asked
             self._failures = 0
-            self._history = [*self._history[-_HISTORY:], here]
+            self._position.remember(before)
         self._finish(value, secret=secret)
-        return None
-
-    def _fill(self, step: Step, form: Form) -> Flow[dict[str, Any]]:
-        """Without `save`, each field is a variable of its own."""
-        memory = self._memory
-        saved = memory.variables.get(step.save, {}) if step.save else memory.variables
-        values = (
-            {k: v for k, v in saved.items() if step.save or k in form.fields}
-            if isinstance(saved, dict)
-            else {}
-        )
-        try:
-            return (yield from Filling(self._talk, form, values).fill())
-        except BaseException:
-            values.clear()  # none of it has been confirmed
-            raise
-        finally:
-            for name in () if step.save else values:
-                memory.save(name, values[name], secret=form.secret)
-
-    def _saving(
-        self, frame: _Frame, value: Any, *, trial: bool = False, secret: bool = False
-    ) -> bool:
-        """Moves `frame` on by its `goto`, whose conditions see the value as already saved."""
-        step = frame.step
-        local = {"value": value} | ({step.save: value} if step.save else {})
-        secret = secret or step.secret
-        if step.save and not trial:
-            self._memory.save(step.save, value, secret=secret)
-        if step.task:
-            self._memory.mark("value", secret=secret or self._memory.holds_secret("value"))
-        return self._trigger(frame, "done", (route_key(value),), local if step.task else {})
 
     def _finish(self, value: Any, *, secret: bool = False) -> None:
-        if not self._saving(self._frames[-1], value, secret=secret):
+        frame = self._position.here
+        if frame.step.save:
+            self._memory.save(frame.step.save, value, secret=secret or frame.step.secret)
+        if not self._route(frame, value):
             self._fail(("no_match",))
 
-    def _fail(self, reasons: tuple[str, ...]) -> None:
-        """A failure that a shared flow has no way for is a failure of the state that uses it."""
-        self._failures += 1
-        frames = self._frames
-        for depth in range(len(frames), 0, -1):
-            if self._trigger(frames[depth - 1], "failed", reasons, {}):
-                del frames[depth:]
-                return
-        raise _Ended(f"state {frames[-1].name!r} has no `failed` for {reasons[0]}")
+    def _route(self, frame: Frame, value: Any) -> bool:
+        """Moves `frame` on by its `goto`, whose conditions see the value as already saved."""
+        step = frame.step
+        local = {name: value for name in ("value", step.save) if name and step.task}
 
-    def _move(self, trigger: str, key: str) -> None:
-        self._trigger(self._frames[-1], trigger, (key,), {})
-
-    def _trigger(
-        self, frame: _Frame, trigger: str, keys: tuple[str, ...], local: dict[str, Any]
-    ) -> bool:
         def holds(condition: Template) -> bool:
-            return bool(condition.value(self._memory.visible(**local)))
+            try:
+                return bool(condition.value(self._memory.visible(**local)))
+            except TemplateError as error:
+                cause = "a condition on a secret failed" if step.secret else error.cause
+                raise TemplateError(condition, cause) from None
 
-        event = frame.chart.machine.events.get(trigger)
-        leaves = event and event.transitions.get(frame.state)
-        return bool(event and leaves and event.trigger(frame, Outcome(keys, holds)))
+        return frame.move("done", (route_key(value),), holds)
 
-    def _go_back(self, frame: _Frame) -> None:
-        """To the last question answered; or if there is none, to the start of this one."""
-        self._visits[frame.name] -= 1
-        while self._history and self._history[-1] == self._frames:
-            self._history.pop()
-        if self._history:
-            self._frames = self._history.pop()
-            step = self._frames[-1].step
-            if isinstance(step.task, Form):  # or it would have nothing to ask
-                last = list(step.task.fields)[-1]
-                self._memory.forget(f"{step.save}.{last}" if step.save else last)
+    def _fail(self, reasons: tuple[str, ...]) -> None:
+        name = self._position.here.name
+        self._failures += 1
+        if self._failures > MAX_FAILURES:
+            raise _Ended(f"{MAX_FAILURES} failures in a row, the last in state {name!r}")
+        if not self._position.fail(reasons):
+            raise _Ended(f"state {name!r} has no `failed` for {reasons[0]}")

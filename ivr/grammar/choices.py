@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ivr.errors import UserError
-from ivr.grammar.expression import Choice, Expression, Value, choice, constant
+from ivr.grammar.expression import NOTHING, Choice, Expression, Value, choice, constant
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.notation import parse_phrase
 from ivr.grammar.rules import Rules
@@ -29,7 +29,11 @@ def menu(options: Iterable[Option], locale: Locale = DEFAULT_LOCALE) -> Rules:
             speech.append(constant("choice", choice(ways), value))
         if key:
             keys.append(constant("choice", keyed(key), value))
-    return Rules(Choice(tuple(speech)), Choice(tuple(keys)), locale, values=tuple(values))
+    return Rules(_any_of(speech), _any_of(keys), locale, values=tuple(values))
+
+
+def _any_of(rules: Sequence[Expression]) -> Expression:
+    return Choice(tuple(rules)) if rules else NOTHING
 
 
 def _ways(phrase: str) -> list[Expression]:
