@@ -39,7 +39,7 @@ def _prepare(folder: Path) -> None:
 
 def _sipp(address: str, calls: int, rate: int) -> list[str]:
     scenario = Path(__file__).with_name("soak.xml").resolve()
-    loopback = "-i 127.0.0.1 -ci 127.0.0.1 -mi 127.0.0.1 -bind_local -mp 40000"
+    loopback = "-i 127.0.0.1 -ci 127.0.0.1 -mi 127.0.0.1 -bind_local -p 15060 -mp 16000"
     load = f"-m {calls} -r {rate} -l {_MAX_CALLS} -timeout {3 * calls // rate + 60}"
     output = "-nostdin -trace_stat -stf calls.csv -fd 1 -trace_err -error_file errors.log"
     return ["sipp", address, "-sf", str(scenario), *f"{loopback} {load} {output}".split()]

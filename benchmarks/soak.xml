@@ -57,6 +57,7 @@
 
   <!-- The dialog hangs up this soon only if it has understood. -->
   <label id="end"/>
+  <recv response="200" optional="true" next="end"/>  <!-- to an INFO that was sent twice -->
   <recv request="BYE" timeout="20000"/>
   <send><![CDATA[
     SIP/2.0 200 OK

@@ -62,8 +62,8 @@ class Trunk(Schema):
     domain: Host | None = None
     username: Name | None = None
     auth_username: Name | None = None
-    password: Name | None = Field(None, repr=False)
-    may_register: bool = Field(True, alias="register")
+    password: Name | None = Field(default=None, repr=False)
+    may_register: bool = Field(default=True, alias="register")
     expires: Seconds = 300
 
     @model_validator(mode="after")

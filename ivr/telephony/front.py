@@ -31,7 +31,7 @@ class Front:
         self.route = f"<sip:{self.inner.address};transport=udp;lr>"
         self._network = network
         self._admission = admission
-        self._farewells: set[asyncio.Task[object]] = set()
+        self._farewells: dict[str, asyncio.Task[object]] = {}  # by branch
 
     async def open(self) -> None:
         await self.outer.open(self.from_peer)
@@ -39,8 +39,8 @@ class Front:
 
     async def close(self) -> None:
         if self._farewells:
-            await asyncio.wait(self._farewells, timeout=_GOODBYE_S)
-        for task in self._farewells:
+            await asyncio.wait(self._farewells.values(), timeout=_GOODBYE_S)
+        for task in self._farewells.values():
             task.cancel()
         self.outer.close()
         self.inner.close()
@@ -170,9 +170,10 @@ class Front:
                 self._insist(booking.invite.sibling("CANCEL"), booking)
 
     def _insist(self, request: Message, booking: Booking) -> None:
-        task = asyncio.create_task(self.client.request(request, booking.peer, booking.login))
-        self._farewells.add(task)
-        task.add_done_callback(self._farewells.discard)
+        if (branch := request.branch) not in self._farewells:  # else the worker sent it twice
+            sending = self.client.request(request, booking.peer, booking.login)
+            self._farewells[branch] = task = asyncio.create_task(sending)
+            task.add_done_callback(lambda _: self._farewells.pop(branch))
 
     def _reply(self, request: Message, reply: Reply, peer: Address) -> None:
         tag = _branch(request)[-8:]

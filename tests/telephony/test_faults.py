@@ -1,5 +1,6 @@
 import asyncio
 import random
+import time
 from collections import Counter
 from contextlib import AsyncExitStack
 
@@ -89,6 +90,16 @@ async def test_a_place_is_free_at_once_even_if_our_bye_is_never_answered():
             await until(lambda turn=turn: len(peer.requests("BYE")) == turn)
         await until(lambda: sum(message.method == "BYE" for message in peer.received) > 5)
         peer.answer = lambda request: request.response("200 OK", "")
+
+
+async def test_a_stall_of_the_server_loses_no_call_and_leaves_no_bye_unanswered():
+    async with exchange() as rig, rig.call() as (phone, leg), rig.call() as (ending, ended):
+        ended.hang_up()
+        time.sleep(0.7)  # noqa: ASYNC251
+        await talks_both_ways(phone, leg, 500)
+        await ending.ended.wait()
+        await until(lambda: not rig.exchange._front._farewells)
+        assert rig.status.worker_restarts == 0
 
 
 async def test_200_invites_in_a_burst_are_all_answered_while_a_call_carries_on():
