@@ -1,6 +1,6 @@
 """How often a turn ends while the caller is still speaking, on real speech and a fake clock.
 
-    python -m benchmarks.turn_ends CORPUS [--snr DB] [--wait SECONDS]
+    python -m benchmarks.turn_ends CORPUS [--snr DB]
 
 Each file of `digits` is one answer. A turn of `telephone/calls` is a run of the caller's
 transcribed segments, until a silence of 1.5 s in which the agent may have spoken.
@@ -18,10 +18,9 @@ from benchmarks.barge_in import at_level, cases, loud_span_s, loudest_db
 from benchmarks.simulation import InlinePasses, Line, ask
 from ivr.audio import RATE_HZ, Samples
 from ivr.audio.files import read_audio
-from ivr.call import endpointer
 from ivr.call.engines import Engines
 from ivr.dialog.messages import Listen
-from ivr.grammar.answer import Completeness, Grammar
+from ivr.grammar.answer import Grammar
 from ivr.grammar.loader import load_grammar
 from ivr.site.example import SITE
 
@@ -58,6 +57,12 @@ def telephone_turns(corpus: Path, router: Grammar) -> Iterator[Said]:
             yield Said(f"{call.stem} at {start_s:.0f} s", samples, router, None)
 
 
+def telephone_requests(corpus: Path, router: Grammar) -> Iterator[Said]:
+    for path, value in cases(corpus / "telephone"):
+        if value:
+            yield Said(path.name, read_audio(path), router, None)
+
+
 def measure(
     title: str, answers: Iterator[Said], engines: Engines, noise: Samples | None, snr_db: float
 ) -> None:
@@ -73,7 +78,7 @@ def measure(
         [(ending, ended_s)] = ask(line, engines, Listen((), (said.grammar,), 9, 3, True))
         waits_ms.append(1000 * (ended_s - _START_S - loud_span_s(said.samples)[1]))
         if waits_ms[-1] < 0:
-            early.append(said.name)
+            early.append(f"{said.name}, after {ending.answer.text!r} ({ending.answer.status})")
         if said.value:
             right.append(bool(ending.answer.match and ending.answer.match.value == said.value))
     median, high = np.percentile(waits_ms, [50, 95])
@@ -91,10 +96,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--snr", type=float, metavar="DB", help="adds the corpus's noise")
-    parser.add_argument("--wait", type=float, help="try another for answers that could go on")
     options = parser.parse_args()
-    if options.wait:
-        endpointer.WAIT_S[Completeness.EXTENDABLE] = options.wait
     corpus, engines, noise = options.corpus, Engines(passes=InlinePasses()), None
     if options.snr is not None:
         noise = np.concatenate([read_audio(path) for path in sorted(corpus.glob("noise/*.wav"))])
@@ -103,6 +105,7 @@ def main() -> None:
         ("digits", digit_strings(corpus, with_length=False)),
         ("digits?length=N", digit_strings(corpus, with_length=True)),
         ("telephone/calls, free form", telephone_turns(corpus, router)),
+        ("telephone, single requests", telephone_requests(corpus, router)),
     ]:
         measure(title, answers, engines, noise, options.snr)
 

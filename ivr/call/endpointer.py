@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 
 from ivr.call.utterance import Clip, Utterance
-from ivr.grammar.answer import Answer, Completeness
+from ivr.grammar.answer import SURE, Answer, Completeness
 
 MAX_SPEECH_S = 30.0
 #: The pause that ends an answer.
 WAIT_S = {Completeness.FINAL: 0.18, Completeness.EXTENDABLE: 0.8, Completeness.INCOMPLETE: 3.0}
 
+_ROUTED_S, _UNROUTED_S = 0.7, 1.2  # the same for a free-form request
+
 _EARLY_S = 0.1  # a pass starts this far into a pause, so that its result is there when needed
 _EARLY_UNTIL_S = 1.5  # of speech; after that a wasted pass costs too much
-_FREE_FORM_S = 0.3  # no hurry, since the wait will be long anyway
+_UNHURRIED_S = 0.3  # no hurry, since the wait will be long anyway
 _CHECK_S = 1.0  # sound with no pause may be noise: see if there are words in it
 _LEAST_QUIET_S = 0.5  # the model marks a word early, so less than this proves nothing
 _MAY_GO_ON_S = 0.5  # long enough to tell a quiet answer from the start of other people's talk
@@ -116,8 +118,9 @@ class Endpointer:
         return bool(heard and heard.match and heard.completeness is Completeness.EXTENDABLE)
 
     def _pause_s(self) -> float:
-        if self._free_form and self._utterance.speech_s > _EARLY_UNTIL_S / 2:
-            return _FREE_FORM_S
+        is_long_request = self._free_form and self._utterance.speech_s > _EARLY_UNTIL_S / 2
+        if is_long_request or self._is_extendable():
+            return _UNHURRIED_S
         if self._utterance.speech_s > _EARLY_UNTIL_S:
             return WAIT_S[Completeness.FINAL]
         return _EARLY_S
@@ -137,7 +140,12 @@ class Endpointer:
         # Ever more rarely, so that the work grows no faster than the speech.
         return self.covered.at_s + max(_CHECK_S, (self.covered.at_s - started_s) / 2)
 
-    @staticmethod
-    def _wait_s(heard: Answer) -> float:
-        sure_enough = heard.match if heard.completeness is Completeness.FINAL else heard.text
-        return WAIT_S[heard.completeness if sure_enough else Completeness.EXTENDABLE]
+    def _wait_s(self, heard: Answer) -> float:
+        match = heard.match
+        if heard.completeness is Completeness.INCOMPLETE and heard.text:
+            return WAIT_S[Completeness.INCOMPLETE]
+        if heard.completeness is Completeness.FINAL and match:
+            return WAIT_S[Completeness.FINAL]
+        if self._free_form and heard.text:  # callers pause between a greeting and a request
+            return _ROUTED_S if match and match.confidence >= SURE else _UNROUTED_S
+        return WAIT_S[Completeness.EXTENDABLE]

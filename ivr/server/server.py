@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from ivr.call.backend import Backend
 from ivr.call.call import Call, Services
+from ivr.call.congestion import Congestion
 from ivr.call.conversation import whereabouts
 from ivr.call.engines import Engines
 from ivr.call.interpreter import models_for
@@ -27,6 +28,8 @@ from ivr.telephony.exchange import Exchange
 from ivr.telephony.leg import Leg
 
 _log = logging.getLogger(__name__)
+
+_LOOP_LAG_S = 0.1  # past this, the event loop is behind with the calls that it has
 
 T = TypeVar("T")
 Observer = Callable[[int, Report], None]  # calls are numbered from 1
@@ -72,13 +75,15 @@ class Switchboard:
         self.services = Services(engines, backend, outbox)
         self._observer = observer
         self._numbers = count(1)
+        self._loop_lag = Congestion(_LOOP_LAG_S)
 
     def _secrets(self) -> dict[str, str]:
         return {str(name): str(value) for name, value in self.site.config.secrets.items()}
 
     def objection(self) -> str | None:
         """Why a new call would be refused."""
-        overloaded = self.services.engines.passes.is_overloaded(time.monotonic())
+        queues = self.services.engines.passes.congestion, self._loop_lag
+        overloaded = any(queue.is_overloaded(time.monotonic()) for queue in queues)
         return self.closed_because or ("overloaded" if overloaded else None)
 
     @asynccontextmanager
@@ -90,9 +95,16 @@ class Switchboard:
             stack.push_async_callback(backend.close)
             stack.push_async_callback(outbox.close)
             outbox.resume()
+            stack.callback(asyncio.create_task(self._watch_loop()).cancel)
             await stack.enter_async_context(exchange.answering(self._answer, self.objection))
             stack.push_async_callback(self._hang_up)
             yield
+
+    async def _watch_loop(self) -> None:
+        while True:
+            due_s = time.monotonic() + _LOOP_LAG_S
+            await asyncio.sleep(_LOOP_LAG_S)
+            self._loop_lag.add(time.monotonic() - due_s, time.monotonic())
 
     def _answer(self, leg: Leg) -> None:
         task = asyncio.create_task(self._run(leg, self.site))

@@ -130,7 +130,9 @@ class _Service:
         return Health(
             refusing=self._switchboard.objection(),
             exchange=self._exchange.status(),
-            recognition_wait_s=round(services.engines.passes.wait_s(time.monotonic()), 3),
+            recognition_wait_s=round(
+                services.engines.passes.congestion.mean_wait_s(time.monotonic()), 3
+            ),
             undelivered_messages=services.outbox.undelivered,
             log_is_failing=self.log.is_failing,
             log_entries_lost=self.log.lost,

@@ -5,6 +5,7 @@ from threading import Event
 
 import pytest
 
+from ivr.call.congestion import Congestion
 from ivr.call.passes import Passes
 
 
@@ -29,12 +30,18 @@ def test_the_pass_needed_soonest_goes_first_and_a_stale_one_never_runs():
     assert run_behind_a_busy_core(Passes(1), [4, 2, 1, 3], cancelled=[2]) == [1, 3, 4]
 
 
-def test_a_long_queue_is_overload_until_it_has_been_short_for_a_while():
-    passes = Passes(1)
-    assert not passes.is_overloaded(time.monotonic())
-    run_behind_a_busy_core(passes, range(1, 20), busy_s=0.4)
-    assert passes.is_overloaded(time.monotonic())
-    assert not passes.is_overloaded(time.monotonic() + 6)
+def test_the_wait_for_a_core_is_measured():
+    run_behind_a_busy_core(passes := Passes(1), [1], busy_s=0.1)
+    assert passes.congestion.mean_wait_s(time.monotonic()) > 0.05
+
+
+def test_long_waits_are_overload_only_while_they_last():
+    congestion, verdicts = Congestion(0.15), []
+    for second, wait_s in enumerate([3, 0, 0, 0, 0, 0.2, 0.2, 0.2, 0.2, 0, 0]):
+        for _ in range(9):
+            congestion.add(wait_s, second)
+        verdicts.append(congestion.is_overloaded(second + 0.5))
+    assert [second for second, refuses in enumerate(verdicts) if refuses] == [8, 9]
 
 
 def test_a_pass_that_fails_costs_no_thread():

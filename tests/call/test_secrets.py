@@ -102,7 +102,7 @@ def test_an_ordinary_number_is_kept(dialog):
     [
         ("card 4539-5787-6362-1486.", "card [secret]."),
         (
-            "it's forty five thirty nine fifty seven eighty seven um sixty three sixty two one four",
+            "it's forty five thirty nine fifty seven eighty seven a sixty three sixty two one four",
             "it's [secret]",
         ),
         (
