@@ -134,8 +134,7 @@ async def call(uri: str, answers: list[Samples], seed: int, until_s: float, resu
     choose = random.Random(seed)
     await asyncio.sleep(choose.uniform(0, min(_RAMP_S, result.calls)))
     phone = Phone(uri)
-    phone.media.socket.close()
-    phone.media = media = TimedMedia(phone.sip.address.host, "PCMU")
+    phone.media = media = TimedMedia(phone.media.socket, "PCMU")
     try:
         async with phone:
             next_s = time.monotonic() + _GREETING_S

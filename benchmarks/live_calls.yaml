@@ -1,5 +1,5 @@
 # The dialog of live_calls.py. The dialled name picks one question, which is asked again and again.
-defaults: {confirm: never, no_input_timeout: 60s, tries: 1000}
+defaults: {confirm: never, no_input_timeout: 60s, tries: 20}
 states:
   pick:
     goto:
