@@ -1,3 +1,4 @@
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -12,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    gc.disable()  # all that is built is kept, so collecting would only take a third of the time
     states, warnings = check(options.dialog)
     for warning in warnings:
         print(warning, file=sys.stderr)
