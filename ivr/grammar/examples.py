@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import Field
 
@@ -116,7 +117,7 @@ def _table(path: Path) -> dict[Text, list[Text]]:
     examples: dict[Text, list[Text]] = {}
     spelled: dict[str, Text] = {}  # in a spreadsheet, Billing and billing are one label
     for row in read_table(path, ["text", "label"]):
-        label = spelled.setdefault(row["label"].casefold(), row["label"])
+        label = spelled.setdefault(normalize("NFKC", row["label"]).casefold().rstrip("."), row["label"])
         examples.setdefault(label, []).append(row["text"])
     return examples
 

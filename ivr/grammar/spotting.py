@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from ivr.grammar.automaton import ANY_WORD
 from ivr.grammar.examples import Examples
 from ivr.grammar.expression import Value
 from ivr.grammar.words import Words, number_words
@@ -65,7 +66,10 @@ class Spotter:
 
     def _candidates(self, words: Words) -> Iterator[Spot]:
         for name, slot in self._slots.items():
-            for start, before in enumerate(("", *words[:-1])):
+            openers = slot.spoken.automaton.openers
+            for start, (before, word) in enumerate(pairwise(("", *words))):
+                if word not in openers and ANY_WORD not in openers:
+                    continue
                 for end in slot.spoken.parser.spans(words, start).keys() - {start}:
                     for value in slot.spoken.values(words[start:end])[:1]:
                         yield Spot(name, value, start, end, before in self._before[name])

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ivr.grammar.examples import Examples, name_words, plain
 from ivr.grammar.expression import Value
 from ivr.grammar.spotting import Spotter, values, with_slots
 from ivr.models import catalog
-from ivr.models.embedder import Embedder
+from ivr.models.embedder import Embedder, Vectors
 from ivr.models.trained import trained
 from ivr.routing.classifier import Classifier, Evidence, Matrix, train
 from ivr.routing.preamble import (
@@ -44,6 +44,9 @@ class Router:
         self._labels = list(examples.sentences)
         self._threshold = examples.threshold or ACCEPT
         self._spotter = Spotter(examples)
+        for slot in examples.slots.values():  # a table builds its index at its first match
+            for words in islice(slot.spoken.automaton.sentences(), 1):
+                slot.spoken.values(words)
         written = "\n".join(chain(*examples.sentences.values()))
         self._introduced = set(re.findall(r"(?:name is|name's|this is) \{(\w+)\}", written))
         groups = [
@@ -97,33 +100,44 @@ class Router:
         first, *others = shares
         others = [text for text in others if text and shares[text] >= _LEAST_LINE]
         others = others[: _OTHER_LINES_WORDS // len(first.split())]
-        readings = self._readings(first)
-        evidence = self._classifier.weigh(self._embedder.embed([*readings, *others]))
-        evidence.nearest[: len(readings)] -= np.array([*readings.values()])[:, None]
-        rows = [evidence.fit[: len(readings)].argmax(), *range(len(readings), len(evidence.fit))]
+        readings, parts = self._readings(first)
+        vectors = self._embedder.embed([*others, *readings, *parts])  # one pass, where they fit
+        vectors, of_parts = np.split(vectors, [len(vectors) - len(parts)])
+        trimmed = self._trimmed(parts, of_parts)
+        if trimmed:
+            vectors = np.append(vectors, self._embedder.embed([trimmed]), axis=0)
+        evidence = self._classifier.weigh(vectors)
+        evidence.nearest[-1] -= _TRIMMING_COST * bool(trimmed)
+        rows = [len(others) + int(evidence.fit[len(others) :].argmax()), *range(len(others))]
         heard = np.sqrt([[shares[text] for text in (first, *others)]], dtype=np.float32)
         weights = heard * np.exp(_TRUST_IN_FIT * evidence.fit[rows])
         weights /= weights.sum()
         return Evidence(weights @ evidence.scores[rows], weights @ evidence.nearest[rows])
 
-    def _readings(self, text: str) -> dict[str, float]:
-        """Ways to read `text`, each with a handicap for what it leaves out."""
+    def _readings(self, text: str) -> tuple[list[str], list[str]]:
+        """Ways to read `text`, of which the best will count; and its clauses, if it may ramble."""
         bare = without_courtesies(without_introduction(text))
         words = tuple(bare.split())
         spots = [spot for spot in self._spotter.spots(words) if spot.slot in self._spotter.marked]
         general = _as_learned(" ".join(with_slots(words, spots)))
         if len(words) < _RAMBLING_WORDS:
-            return {text: 0.0, bare: 0.0, general: 0.0}
-        readings = {bare: 0.0, general: 0.0}
-        if len(parts := clauses(general)) > 1:
-            fit = self._classifier.weigh(self._embedder.embed(parts)).fit
-            floor = min(self._classifier.bar, fit.max()) - _BESIDE_THE_POINT
-            kept = " ".join(part for part, fits in zip(parts, fit, strict=True) if fits >= floor)
-            readings.setdefault(without_courtesies(kept), _TRIMMING_COST)
-        return readings
+            return list(dict.fromkeys([text, bare, general])), []
+        parts = clauses(general)
+        return list(dict.fromkeys([bare, general])), parts if len(parts) > 1 else []
+
+    def _trimmed(self, parts: list[str], vectors: Vectors) -> str | None:
+        """The request without its clauses that are beside the point, if it has any."""
+        if not parts:
+            return None
+        fit = self._classifier.weigh(vectors).fit
+        floor = min(self._classifier.bar, fit.max()) - _BESIDE_THE_POINT
+        kept = [part for part, fits in zip(parts, fit, strict=True) if fits >= floor]
+        return without_courtesies(" ".join(kept)) if kept != parts else None
 
     def _in_passing(self, lines: list[Line]) -> tuple[dict[str, Value], dict[str, float]]:
         """The slots that the lines agree on, and the probability of each."""
+        if not self._slots_in(lines[0][0]):
+            return {}, {}
         found = [(self._slots_in(text), share) for text, share in lines]
         sureness = {
             slot: sum(share for other, share in found if other.get(slot) == value)
