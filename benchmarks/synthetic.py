@@ -71,4 +71,4 @@ def scores_of(source: str | Path, corpus: Path) -> Scores:
     else:
         sound = cached("benchmark-speech", source.encode(), lambda: _speak(source, corpus))
         samples = g711.decode(sound, "PCMU")
-    return np.asarray(recognizer().score(samples))
+    return np.asarray(recognizer().listen(samples).scores)

@@ -8,7 +8,7 @@ from ivr.audio import FRAME_SAMPLES, RATE_HZ, Samples
 _QUIETEST_SPEECH_DB = -60.0
 _ABOVE_FLOOR_DB = 9.0
 _BELOW_PEAK_DB = 32.0  # what is this far under the caller's voice is breath or room
-_MARGIN_S = 0.1
+LEAD_S, TAIL_S = 0.1, 0.25
 
 
 def levels_db(samples: Samples) -> NDArray[np.float32]:
@@ -34,7 +34,7 @@ def speech_span(samples: Samples) -> slice:
 
 def trim(samples: Samples) -> Samples:
     """The speech with a fixed margin, since silence shifts the mean that features are scaled by."""
-    span, margin = speech_span(samples), round(_MARGIN_S * RATE_HZ)
+    span, lead, tail = speech_span(samples), round(LEAD_S * RATE_HZ), round(TAIL_S * RATE_HZ)
     if span.start == span.stop:
         return samples[:0]
-    return np.pad(samples, margin)[span.start : span.stop + 2 * margin]
+    return np.pad(samples, (lead, tail))[span.start : span.stop + lead + tail]

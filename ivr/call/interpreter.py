@@ -69,12 +69,12 @@ class Interpreter:
         self, samples: "Samples", grammars: Sequence[Grammar], confirmed: Sequence[str] = ()
     ) -> Answer:
         """`confirmed` has the earlier answers of this call that the caller has said yes to."""
-        scores = self._recognizer.score(samples)
-        if scores is None:
-            return Answer()
-        answer = self._recognizer.decode(scores, _rules(grammars))
+        speech = self._recognizer.listen(samples)
+        answer = self._recognizer.decode(speech, _rules(grammars))
         return self._route(
-            answer, grammars, lambda asked: self._transcriber(asked).transcribe(scores, confirmed)
+            answer,
+            grammars,
+            lambda asked: self._transcriber(asked).transcribe(speech.scores, confirmed),
         )
 
     def read(self, text: str, grammars: Sequence[Grammar]) -> Answer:

@@ -20,7 +20,7 @@ from ivr.grammar.expression import (
 )
 from ivr.grammar.words import Words
 
-MAX_ARCS = 1_000_000
+MAX_PARTS = 1_200_000
 FINAL = 0
 ANY_WORD = "..."
 
@@ -37,6 +37,7 @@ class _Builder:
 
     def __init__(self) -> None:
         self.arcs: list[list[Arc]] = [[]]
+        self.loops: dict[int, Expression] = {}
         self._size = 0
         self._entries: dict[tuple[Expression, int, _Rules], int] = {}
         self._open: dict[Rule, tuple[int, int]] = {}
@@ -45,14 +46,17 @@ class _Builder:
         self.arcs.append(list(arcs))
         return len(self.arcs) - 1
 
+    def _check_size(self, more: int) -> None:
+        if self._size + more > MAX_PARTS:
+            raise UserError(f"the grammar is too large: it expands to over {MAX_PARTS:,} parts")
+
     def _source(self, arc: Arc) -> int:
         return arc[1] if arc[0] is None else self.state(arc)
 
     def arc(self, node: Expression, then: int, leftmost: _Rules = _NO_RULES) -> Arc:
         """An arc that matches `node` and goes on to the state `then`."""
         self._size += 1
-        if self._size > 2 * MAX_ARCS:
-            raise UserError(f"the grammar is too large: it expands to over {MAX_ARCS:,} words")
+        self._check_size(0)
         match node:
             case Word(text):
                 return text, then, 0.0
@@ -79,17 +83,18 @@ class _Builder:
             return self.state(*((w, to, c + node.cost(i)) for i, (w, to, c) in enumerate(arcs)))
         if isinstance(node, Series):
             end = self.state((None, then, 0.0))
-            start = self.state(self.arc(node.item, end))
+            start = self._loop(node, self.state(self.arc(node.item, end)))
             self.arcs[end].append(self.arc(node.between, start))
             return start
         state, leftmost = then, leftmost if node.most == 1 else _NO_RULES
         if node.most is None:
             state = self.state((None, then, 0.0))
-            self.arcs[state].append(self.arc(node.item, state))
-        for _ in range((node.most or node.least) - node.least):
-            state = self.state((None, then, 0.0), self.arc(node.item, state, leftmost))
-        for _ in range(node.least):
-            state = self._source(self.arc(node.item, state, leftmost))
+            again = self._loop(node, self.state(self.arc(node.item, state)))
+            self.arcs[state].append((None, again, 0.0))
+        for before in reversed(range(node.least if node.most is None else node.most)):
+            size, arc = self._size, self.arc(node.item, state, leftmost)
+            self._check_size(before * (self._size - size))  # early, as each copy is as large
+            state = self._source(arc) if before < node.least else self.state((None, then, 0.0), arc)
         return state
 
     def _recursion(self, rule: Rule, then: int, leftmost: _Rules) -> int:
@@ -98,13 +103,20 @@ class _Builder:
             if self._same_place(then, end):
                 return start
             if rule not in leftmost:
-                raise NotFiniteStateError(rule.name)
-            self.arcs[end].append((None, then, 0.0))  # having matched once, it may go on from here
+                raise NotFiniteStateError(rule)
+            # Having matched once, it may go on from here.
+            self.arcs[end].append((None, self._loop(rule, then), 0.0))
             return self.state()
-        start, end = self._open[rule] = self.state(), self.state((None, then, 0.0))
-        self.arcs[start].append(self.arc(rule.body, end, leftmost | {rule}))
+        body, end = self.state(), self.state((None, then, 0.0))
+        start, _ = self._open[rule] = self._loop(rule, body), end
+        self.arcs[body].append(self.arc(rule.body, end, leftmost | {rule}))
         del self._open[rule]
         return start
+
+    def _loop(self, node: Expression, body: int) -> int:
+        entry = self.state((None, body, 0.0))
+        self.loops[entry] = node
+        return entry
 
     def _same_place(self, state: int, end: int) -> bool:
         """Whether only the ends of other open rules lie between `state` and `end`."""
@@ -115,8 +127,8 @@ class _Builder:
 
 
 class NotFiniteStateError(UserError):
-    def __init__(self, rule: str) -> None:
-        super().__init__(f"rule {rule!r} has itself in its middle, which is not finite-state")
+    def __init__(self, rule: Rule) -> None:
+        super().__init__(f"rule {rule.name!r} has itself in its middle, which is not finite-state")
         self.rule = rule
 
 
@@ -134,6 +146,11 @@ class Automaton:
         except RecursionError:
             raise UserError("the grammar's rules are nested too deeply") from None
         self.arcs = builder.arcs
+        numbers = {
+            node: number for number, node in enumerate(dict.fromkeys(builder.loops.values()))
+        }
+        #: Every cycle passes through one of these states. Copies of one loop share its number.
+        self.loops = {state: numbers[node] for state, node in builder.loops.items()}
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -193,8 +210,11 @@ class Automaton:
             states = self._closure([*moves.get(word, ()), *moves.get(ANY_WORD, ())])
         return states
 
+    def next_words(self, words: Words) -> KeysView[str]:
+        return self._moves(self.after(words)).keys() if words else self.openers
+
     def may_follow(self, words: Words) -> bool:
-        return bool(self._moves(self.after(words)))
+        return bool(self.next_words(words))
 
     def extensions(self, words: Words, limit: int) -> Iterator[Words | None]:
         """The sentences that start with `words`, and a None if they take over `limit` steps."""

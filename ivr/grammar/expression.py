@@ -24,6 +24,7 @@ class Said(NamedTuple):
 class Match(NamedTuple):
     words: tuple[str, ...]
     parts: tuple[Said, ...]  # the rules matched inside, in order
+    start: int
 
 
 #: Gives the value of a match, or None to refuse it (the 31st of June).

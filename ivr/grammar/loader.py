@@ -10,6 +10,7 @@ from ivr.grammar.examples import read_example_table, read_examples
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.phrases import PhraseBook
 from ivr.grammar.rules import Rules
+from ivr.grammar.standard import SUFFIXES
 from ivr.grammar.table import read_table_grammar
 from ivr.source.document import Mapping, load_yaml
 from ivr.source.problems import Problems
@@ -26,13 +27,24 @@ class GrammarLoader:
         self._folders = folders
         self._files: dict[Path, Grammar] = {}
         self._open: list[Path] = []
-        self.files: set[Path] = set()  # all that have been read
 
     def load(self, name: str) -> Grammar:
         kind = name.partition("?")[0].strip().lower()
         if kind in builtin.NAMES:
             return builtin.load(name, self._locale)
+        file, _, rule = name.partition("#")
+        if Path(file).suffix.lower() in SUFFIXES:
+            return self._standard(self._find(file, "grammar"), rule)
         return self._file(self._find(name, "grammar", builtin.NAMES))
+
+    def _standard(self, path: Path, rule: str) -> Grammar:
+        from ivr.grammar.standard.linker import Linker  # most sites have no such file
+
+        key = Path(f"{path.resolve()}#{rule}")
+        if key not in self._files:
+            linker = Linker(lambda name: builtin.load(name, self._locale))
+            self._files[key] = linker.grammar(path, rule or None, self._locale)
+        return self._files[key]
 
     def _find(self, name: str, kind: str, other_names: Sequence[str] = ()) -> Path:
         folders = [*(path.parent for path in self._open[-1:]), *self._folders]
@@ -42,13 +54,11 @@ class GrammarLoader:
         files = [path.name for folder in folders for path in folder.glob("*.*")]
         raise UserError(unknown(kind, name, [*other_names, *files]))
 
-    def _find_table(self, name: Text) -> Path:
+    def _find_file(self, name: Text) -> Path:
         try:
-            path = self._find(name, "table")
+            return self._find(name, "file")
         except UserError as error:
             raise name.error(str(error)) from None
-        self.files.add(path)
-        return path
 
     def _file(self, path: Path) -> Grammar:
         key = path.resolve()
@@ -58,7 +68,6 @@ class GrammarLoader:
             raise UserError(f"grammar files are nested more than {MAX_DEPTH} deep")
         if key not in self._files:
             self._open.append(path)
-            self.files.add(path)
             try:
                 self._files[key] = self._read(path)
             finally:
@@ -67,18 +76,18 @@ class GrammarLoader:
 
     def _read(self, path: Path) -> Grammar:
         if path.suffix.lower() == ".csv":
-            return read_example_table(path)
+            return read_example_table(path, self._locale)
         if path.suffix.lower() not in (".yaml", ".yml"):
-            raise UserError(f"{path}: a grammar file's name ends in .yaml")
+            raise UserError(f"{path}: expected a .yaml, .csv, {', '.join(SUFFIXES)} file")
         document = load_yaml(path)
         if not isinstance(document, Mapping):
             raise SourceError(
                 Problem(document.place, "expected `phrases:`, `table:` or `examples:`")
             )
         if "examples" in document:
-            return read_examples(document, self._slot)
+            return read_examples(document, self._slot, self._find_file, self._locale)
         if "table" in document:
-            return read_table_grammar(document, self._find_table, self._locale)
+            return read_table_grammar(document, self._find_file, self._locale)
         return PhraseBook(document, self._slot).grammar(self._locale)
 
     def _slot(self, name: Text) -> Rules:

@@ -145,7 +145,7 @@ class _Chart:
             return inner
         found = []
         for end, cost, parts in inner:
-            value = node.meaning(Match(self._words[start:end], parts))
+            value = node.meaning(Match(self._words[start:end], parts, start))
             if value is not None:
                 found.append(Parse(end, cost, (Said(node.name, value, start, end, parts),)))
         return found

@@ -1,6 +1,6 @@
 """A grammar made of rules: one tree for speech, and one for keys."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from math import exp
@@ -65,6 +65,7 @@ class Rules:
     secret: bool = False
     values: tuple[Value, ...] | None = None  # all that it can give, where that is a short list
     slots: Mapping[str, "Rules"] = field(default_factory=dict)  # each as a grammar of its own
+    prior: Callable[[Value], float] | None = None  # how likely a value is, in nats
 
     @cached_property
     def spoken(self) -> Language:

@@ -33,7 +33,7 @@ from ivr.source.schema import Schema, validate
 from ivr.source.table import Row, read_table
 from ivr.source.text import Text
 
-MAX_ROWS = 200_000
+MAX_ROWS = 100_000
 
 
 class TableFile(Schema):

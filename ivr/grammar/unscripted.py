@@ -25,14 +25,17 @@ _CARRIERS = (
     "it's|it is|that's|that is|that would be|it would be|that'd be|this is|it was|i think|i guess"
     "|i think it's|i said|i want|i need|i'd like|i would like|i'll take|i'll have|give me|can i get"
     "|can i have|let's do|let's say|let's see|let's go with|how about|make it|make that|maybe"
-    "|probably|the|my|the number is|my number is|my account number is|my card number is"
+    "|probably|the number is|my number is|my account number is|my card number is"
     "|my name is|my date of birth is|my birthday is|i was born on|i'm calling about|i'm looking for"
     "|i'd like to speak to|i want to speak to|can i speak to|i'd like to talk to|i want to talk to"
 )
-_CLOSINGS = "please|thanks|thank you|thank you very much|i think|i guess|i believe|would be great"
+_CLOSINGS = (
+    "please|thanks|thank you|please thanks|please thank you|thank you very much|i think|i guess"
+    "|i believe|would be great"
+)
 # Whatever came before one of these is withdrawn. The weaker cues must follow a whole answer.
 _RESTARTS = "sorry|i mean|i meant|scratch that"
-_REPAIRS = f"{_RESTARTS}|no|wait|actually|or rather|make that|make it|oh"
+_REPAIRS = f"{_RESTARTS}|no|wait|actually|or rather|make that|make it|oh no|oh wait|oh sorry"
 _NEGATIONS = (
     "not|no|i don't want|i do not want|i don't need|don't want|it's not|it isn't|anything but"
 )
@@ -49,7 +52,7 @@ def _any_of(phrases: str, openers: Container[str] = (), cost: float = _CARRIER_C
 
 def repairable(item: Expression, openers: Container[str]) -> Expression:
     """`item`, perhaps corrected: "Tuesday, no, sorry, Wednesday"."""
-    cues = Repeat(_any_of(_REPAIRS, openers, _CARRIER_COST / 2), 1, _MAX_CUES)
+    cues = Repeat(_any_of(_REPAIRS, openers), 1, _MAX_CUES)
     return Series(item, Sequence((cues, optional(_any_of("it's|i said")))))
 
 
@@ -67,8 +70,9 @@ def unscripted(answer: Expression, openers: Container[str]) -> Expression:
         optional(Sequence((withdrawn, _any_of(_RESTARTS, openers)))),
         Repeat(_any_of(_INTERJECTIONS, openers), 0, 2),
         optional(constant("negation", _any_of(_NEGATIONS, cost=0), True)),
-        Repeat(_any_of(_CARRIERS), 0, 2),
+        optional(_any_of(_CARRIERS)),
+        optional(_any_of("the|my")),
         repairable(answer, openers),
-        Repeat(_any_of(_CLOSINGS), 0, 2),
+        optional(_any_of(_CLOSINGS)),
     )
     return Rule("utterance", Sequence(body), _answer)

@@ -48,6 +48,7 @@ _SAME = [
     ("mister", "mr"),
 ]
 _VARIANTS = {tuple(form.split()): forms for forms in _SAME for form in forms}
+_NEVER_CONTRACTED_LAST = {("i", "am"), ("i", "would"), ("it", "is"), ("that", "is")}  # "yes it is"
 _MAX_READINGS = 64
 _MAX_CARDINAL_DIGITS = 9
 _MAX_ACRONYM = 4
@@ -114,10 +115,13 @@ def spelled_out(text: str) -> Words:
 
 def written_words(text: str) -> list[list[Words]]:
     """For each part of a grammar's text, the ways to say it."""
-    tokens, parts = _tokens(text), []
+    tokens = _tokens(text)
+    parts: list[list[Words]] = []
     while tokens:
         pair = tuple(map(str.casefold, tokens[:2]))
-        if same := _VARIANTS.get(pair) or _VARIANTS.get(pair := pair[:1]):
+        if len(tokens) == 2 and pair in _NEVER_CONTRACTED_LAST:
+            parts.append([pair])
+        elif same := _VARIANTS.get(pair) or _VARIANTS.get(pair := pair[:1]):
             parts.append([tuple(form.split()) for form in same])
         elif not tokens[0].casefold().isascii():
             raise UserError(f"the recognizer hears English; write {tokens[0]!r} in Latin letters")

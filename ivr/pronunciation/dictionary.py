@@ -31,6 +31,10 @@ def is_listed(word: str) -> bool:
     return word in _entries()[0]
 
 
+def listed_words() -> list[str]:
+    return list(_entries()[0])
+
+
 def listed_as(phones: str) -> list[str]:
     """The dictionary's words that sound like this."""
     found = _entries()[1].get(phones)
@@ -49,6 +53,11 @@ class Pronouncer:
         """Derives the new ones among `words` all at once, which is quicker than one by one."""
         new = sorted({w for w in words if not is_listed(w) and w not in self._derived})
         self._derived.update(zip(new, derive(new), strict=True))
+
+    def guess(self, words: Sequence[str]) -> list[str]:
+        """One way to say each word. Nothing is remembered, since these may be a caller's."""
+        derived = iter(derive([word for word in words if not is_listed(word)]))
+        return [self._plain(word)[0] if is_listed(word) else next(derived) for word in words]
 
     def respellings(self, word: str) -> list[str]:
         return [" ".join(way) for way in self._respellings.get(word, ()) if way]

@@ -1,23 +1,46 @@
 """Turns scores into confidence.
 
 A grammar always has a best path, so every value competes with one more alternative: that the
-caller said something else. Its score is that of the best path under no grammar, less an allowance
-for the model's habit of misspelling what it hears.
+caller said something else. That has the probability which the grammar's sentences leave over, less
+an allowance for the model's habit of misspelling what it hears. The constants were fitted by
+logistic regression, on answers inside and outside their grammars.
 """
 
 from collections.abc import Sequence
+from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
-_TEMPERATURE = 1.6
-_ALLOWANCE = 3.5
-_ALLOWANCE_PER_WORD = 1.2
+_SCALE = 0.9
+_LEAST_LEFT_OVER = 0.01
+_ALLOWANCE = 0.9
+_FOR_RARITY = 8.0  # the model needs many tokens for a rare word, and seldom gets them all
+_FOR_LENGTH = 2.4
+_AGAINST_SKIPPING = 0.8  # a word that was heard, and is not in the sentence, costs too little
+
+#: For a sentence with no value, such as a card number that fails its checksum. A sentence with
+#: one wins if it is this close.
+REFUSED_ALLOWANCE = 4.0
 
 
-def elsewhere(free_score: float, word_count: int) -> float:
-    return free_score - _ALLOWANCE - _ALLOWANCE_PER_WORD * word_count
+class Fit(NamedTuple):
+    """Of a sentence, or of some words in it."""
+
+    words: int
+    tokens: int
+    skipped: float
 
 
-def confidences(scores: Sequence[float], rival: float) -> list[float]:
-    scaled = np.array([*scores, rival]) / _TEMPERATURE
+def something_else(scores: Sequence[float], fit: Fit) -> float:
+    """The score of the alternative to values with these `scores`, the best of which has `fit`."""
+    left_over = max(1 - sum(map(exp, scores)), 0) + _LEAST_LEFT_OVER
+    words = max(fit.words, 1)
+    rarity = log(max(fit.tokens / words, 1))
+    allowance = _ALLOWANCE + _FOR_RARITY * rarity + _FOR_LENGTH * log(words)
+    return log(left_over) - allowance + _AGAINST_SKIPPING * fit.skipped
+
+
+def shares(scores: Sequence[float], rival: float = -np.inf) -> list[float]:
+    scaled = np.array([*scores, rival]) * _SCALE
     return list(map(float, np.exp(scaled - np.logaddexp.reduce(scaled))[:-1]))

@@ -5,8 +5,8 @@ words share prefixes and weights come early. Tokens are then laid over the lette
 every way of splitting a word into tokens. The search itself applies the CTC topology.
 """
 
+import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import kaldifst
@@ -16,132 +16,148 @@ from numpy.typing import NDArray
 
 from ivr.errors import UserError
 from ivr.grammar.automaton import ANY_WORD, FINAL, Automaton
-from ivr.grammar.locale import DEFAULT_LOCALE
+from ivr.pronunciation.dictionary import Pronouncer
+from ivr.recognizer.fst import Arcs, Fst, from_lines, input_side, to_arrays
 from ivr.recognizer.lexicon import spellings
 
-MAX_WORD_STATES = 200_000
+MAX_WORD_STATES = 100_000
 
-_LETTERS = {letter: label for label, letter in enumerate(" 'abcdefghijklmnopqrstuvwxyz", start=1)}
+#: Token labels that stand for the frame's best token, if it starts a word or goes on with one.
+ANY_START, ANY_REST = -1, -2
+
+_LETTERS = {letter: label for label, letter in enumerate(" 'abcdefghijklmnopqrstuvwxyz^*", start=1)}
+_SPACE = _LETTERS[" "]
 _FIRST_WORD = len(_LETTERS) + 1  # labels from here on mark the end of a word
+_JOINED_COST = 3.0  # the model may run a word on from the last: "voicemail", "abc"
 
 
-class Arcs(NamedTuple):
-    """Those that leave state `s` are `first[s]` up to `first[s + 1]`."""
-
-    first: NDArray[np.int32]
-    label: NDArray[np.int32]
-    target: NDArray[np.int32]
-    cost: NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class SearchGraph:
-    """A word's tokens come first, then one word arc that names it."""
+class SearchGraph(NamedTuple):
+    """A word's tokens come first, then one word arc, labelled with its place in the vocabulary."""
 
     tokens: Arcs
     words: Arcs
+    joins: Arcs  # free moves from the end of a word arc, or from the start, into a loop
     start: int
     final_cost: NDArray[np.float32]
-    vocabulary: list[str]
 
 
 class TokenTrie:
     """The model's tokens, by their letters."""
 
     def __init__(self, tokens: list[str]) -> None:
-        prefixes = sorted({token[:end] for token in tokens for end in range(len(token) + 1)})
+        labels = {token: label for label, token in enumerate(tokens) if token}
+        labels |= {"^": ANY_START, "*": ANY_REST}
+        prefixes = sorted({token[:end] for token in labels for end in range(len(token) + 1)})
         nodes = {prefix: node for node, prefix in enumerate(prefixes)}
         self.child = np.zeros((len(nodes), _FIRST_WORD), np.int32)
-        self.token = np.full(len(nodes), -1, np.int32)
+        self.token = np.array([labels.get(prefix, 0) for prefix in prefixes], np.int32)
         for prefix in prefixes[1:]:
             self.child[nodes[prefix[:-1]], _LETTERS[prefix[-1]]] = nodes[prefix]
-        self.token[[nodes[token] for token in tokens]] = range(len(tokens))
 
 
-def compile_graph(automaton: Automaton, trie: TokenTrie) -> SearchGraph:
-    vocabulary = automaton.vocabulary
-    grammar = _acceptor(_word_lines(automaton, vocabulary))
+def compile_graph(automaton: Automaton, pronouncer: Pronouncer, trie: TokenTrie) -> SearchGraph:
+    lexicon = from_lines(_lexicon_lines(automaton, pronouncer))
+    kaldifst.arcsort(lexicon, "olabel")  # unsorted, the matched side overruns a table in C++
+    composed = kaldifst.compose(lexicon, _word_graph(automaton), "left", connect=False)
+    spelled = kaldifst.determinize(input_side(composed))
+    kaldifst.minimize(spelled)
+    arcs, final_cost = to_arrays(spelled)
+    is_word = arcs.label >= _FIRST_WORD
+    is_join = arcs.label >= _FIRST_WORD + len(automaton.vocabulary)
+    words, joins = arcs.where(is_word & ~is_join), _closed(arcs.where(is_join))
+    np.minimum.at(final_cost, joins.sources(), joins.cost + final_cost[joins.target])
+    tokens = Arcs(*_lay_tokens(arcs.where(~is_word), spelled.start, trie.child, trie.token))
+    words = words._replace(label=words.label - _FIRST_WORD)
+    return SearchGraph(tokens, words, joins, spelled.start, final_cost)
+
+
+def _closed(joins: Arcs) -> Arcs:
+    """With an arc for each chain of arcs, so that the search follows only one."""
+    sources, closed = joins.sources(), []
+    for origin in np.unique(sources).tolist():
+        costs: dict[int, float] = {}
+        queue = [(0.0, origin)]
+        while queue:
+            cost, state = heapq.heappop(queue)
+            if state not in costs:
+                costs[state] = cost
+                for arc in range(joins.first[state], joins.first[state + 1]):
+                    heapq.heappush(queue, (cost + float(joins.cost[arc]), int(joins.target[arc])))
+        closed += [(origin, state, cost) for state, cost in costs.items() if state != origin]
+    source, target, cost_of = np.array(closed).reshape(-1, 3).T
+    first = np.searchsorted(source, np.arange(len(joins.first))).astype(np.int32)
+    return Arcs(first, target.astype(np.int32), target.astype(np.int32), cost_of.astype(np.float32))
+
+
+def _word_graph(automaton: Automaton) -> Fst:
+    """The way into each loop gets a label of its own, as Kaldi's disambiguation symbols do.
+
+    Without them, two loops over the same words at different costs could never be determinized,
+    and a long list would be copied after each carrier phrase.
+    """
+    labels = {None: 0} | {word: label for label, word in enumerate(automaton.vocabulary, start=1)}
+    lines = [f"{len(automaton.arcs)} {automaton.start} 0 0"]  # the first line names the start
+    for state, arcs in enumerate(automaton.arcs):
+        for word, target, cost in arcs:
+            label = (
+                len(labels) + automaton.loops[state] if state in automaton.loops else labels[word]
+            )
+            lines.append(f"{state} {target} {label} {label} {cost:.2f}")
+    graph = from_lines([*lines, str(FINAL)])
     try:
-        kaldifst.determinize_star(grammar, max_states=MAX_WORD_STATES)
+        kaldifst.determinize_star(graph, max_states=MAX_WORD_STATES)
     except RuntimeError:
         raise UserError(
             f"the grammar is too ambiguous: it needs over {MAX_WORD_STATES:,} states"
         ) from None
-    kaldifst.minimize(grammar)
-    spelled = kaldifst.determinize(_acceptor(_letter_lines(grammar, vocabulary)))
-    kaldifst.minimize(spelled)
-
-    source, target, label, cost, final_cost = _table(spelled)
-    is_word = label >= _FIRST_WORD
-
-    def arcs(picked: NDArray[np.bool_], offset: int) -> Arcs:
-        first = np.searchsorted(source[picked], np.arange(len(final_cost) + 1)).astype(np.int32)
-        return Arcs(first, label[picked] - offset, target[picked], cost[picked])
-
-    tokens = Arcs(*_lay_tokens(arcs(~is_word, 0), trie.child, trie.token))
-    return SearchGraph(tokens, arcs(is_word, _FIRST_WORD), spelled.start, final_cost, vocabulary)
+    kaldifst.connect(graph)
+    kaldifst.minimize(graph)
+    return graph
 
 
-def _acceptor(lines: Iterator[str]) -> Any:
-    return kaldifst.compile("\n".join(lines), acceptor=True, keep_state_numbering=True)
-
-
-def _word_lines(automaton: Automaton, vocabulary: list[str]) -> Iterator[str]:
-    labels = {None: 0} | {word: label for label, word in enumerate(vocabulary, start=1)}
-    yield f"{len(automaton.arcs)} {automaton.start} 0"  # the first line names the start
-    for state, arcs in enumerate(automaton.arcs):
-        for word, target, cost in arcs:
-            if word != ANY_WORD:
-                yield f"{state} {target} {labels[word]} {cost}"
-    yield str(FINAL)
-
-
-def _letter_lines(grammar: Any, vocabulary: list[str]) -> Iterator[str]:
-    *columns, final_cost = _table(grammar)
-    fresh = len(final_cost)
-    arcs = zip(*(column.tolist() for column in columns), strict=True)
-    for source, target, label, cost in sorted(arcs, key=lambda arc: arc[0] != grammar.start):
-        for spelling, extra in spellings(vocabulary[label - 1], DEFAULT_LOCALE.pronouncer).items():
-            yield f"{source} {fresh} {_LETTERS[' ']} {cost + extra}"
-            for letter in spelling:
-                yield f"{fresh} {fresh + 1} {_LETTERS[letter]}"
-                fresh += 1
-            yield f"{fresh} {target} {_FIRST_WORD + label - 1}"
-            fresh += 1
-    for state in np.flatnonzero(np.isfinite(final_cost)):
-        yield f"{state} {final_cost[state]}"
-
-
-def _table(fst: Any) -> tuple[NDArray[Any], ...]:
-    """The source, target, label and cost of each arc, by source; and each state's final cost."""
-    text = fst.to_str(is_acceptor=True, show_weight_one=True, fst_field_separator=" ")
-    rows = [line.split() for line in text.splitlines()]
-    arcs = np.array([row for row in rows if len(row) == 4], float).reshape(-1, 4)
-    arcs = arcs[np.argsort(arcs[:, 0], kind="stable")]
-    final_cost = np.full(fst.num_states, np.inf, np.float32)
-    for state, cost in (row for row in rows if len(row) == 2):
-        final_cost[int(state)] = float(cost)
-    return (*arcs[:, :3].T.astype(np.int32), arcs[:, 3].astype(np.float32), final_cost)
+def _lexicon_lines(automaton: Automaton, pronouncer: Pronouncer) -> Iterator[str]:
+    """A loop of spellings. Each gives its word at once, and ends in a mark that names it."""
+    vocabulary = automaton.vocabulary
+    pronouncer.learn(word for word in vocabulary if word != ANY_WORD)
+    state = 0
+    for index, word in enumerate(vocabulary):
+        ways = {"^": 0.0} if word == ANY_WORD else spellings(word, pronouncer)
+        for spelling, cost in ways.items():
+            letters = spelling if word == ANY_WORD else f" {spelling}"
+            yield f"0 {state + 1} {_LETTERS[letters[0]]} {index + 1} {cost}"
+            for letter in letters[1:]:
+                state += 1
+                yield f"{state} {state + 1} {_LETTERS[letter]} 0"
+            state += 1
+            yield f"{state} 0 {_FIRST_WORD + index} 0"
+            if word == ANY_WORD:
+                yield f"{state} {state} {_LETTERS['*']} 0"
+    for index in {len(vocabulary) + number for number in automaton.loops.values()}:
+        yield f"0 0 {_FIRST_WORD + index} {index + 1}"
+    yield "0"
 
 
 @njit(cache=True, nogil=True)
 def _lay_tokens(
-    letters: Arcs, child: NDArray[np.int32], token: NDArray[np.int32]
-) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]:
+    letters: Arcs, start: int, child: NDArray[np.int32], token: NDArray[np.int32]
+) -> tuple[NDArray[Any], ...]:
     """An arc for every token that spells a path of `letters`."""
     first = np.zeros_like(letters.first)
     labels, targets, costs = [], [], []
     for origin in range(len(first) - 1):
-        stack = [(origin, 0, 0.0)]
+        stack: list[Any] = [(origin, 0, 0.0)]
         while stack:
-            state, node, cost = stack.pop()
+            state, node, before = stack.pop()
             for arc in range(letters.first[state], letters.first[state + 1]):
+                target, cost = np.int64(letters.target[arc]), before + letters.cost[arc]
+                if letters.label[arc] == _SPACE and node == 0 and state != start:
+                    stack.append((target, 0, cost + _JOINED_COST))
                 deeper = child[node, letters.label[arc]]
                 if deeper:
-                    stack.append((int(letters.target[arc]), int(deeper), cost + letters.cost[arc]))
-                    if token[deeper] >= 0:
+                    stack.append((target, np.int64(deeper), cost))
+                    if token[deeper]:
                         labels.append(token[deeper])
                         targets.append(letters.target[arc])
-                        costs.append(cost + letters.cost[arc])
+                        costs.append(cost)
         first[origin + 1] = len(labels)
     return first, np.array(labels), np.array(targets), np.array(costs).astype(np.float32)

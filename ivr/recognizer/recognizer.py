@@ -1,88 +1,89 @@
 """Hears an utterance under the grammars of a turn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ivr.audio import RATE_HZ, Samples
-from ivr.audio.levels import trim
-from ivr.grammar.answer import Answer, Completeness, Hypothesis
-from ivr.grammar.expression import Value
+from ivr.grammar.answer import Answer
 from ivr.grammar.rules import Rules
-from ivr.grammar.words import Words
 from ivr.models.acoustic import AcousticModel, Scores
-from ivr.models.filterbank import BANDS, log_mel, normalize
-from ivr.recognizer.confidence import confidences, elsewhere
+from ivr.recognizer.by_sound import SoundIndex
+from ivr.recognizer.cache import stored_graph
+from ivr.recognizer.candidates import Candidates
 from ivr.recognizer.graph import SearchGraph, TokenTrie, compile_graph
-from ivr.recognizer.search import Found, search
+from ivr.recognizer.ranking import Ranking
+from ivr.recognizer.search import EFFORTS, Found, Searcher, Sentence
+from ivr.recognizer.speech import Speech
 
-NBEST = 5
-
-
-@dataclass
-class _Candidate:
-    grammar: Rules
-    value: Value
-    words: Words
-    score: float
+_CLEAR = -1.0  # a sentence with this score needs no search by sound
+_UNSURE = 0.05, 0.9  # between these confidences, a second look can change the outcome
+_SECOND_LOOK_S = 5.0  # longer speech is normalized well enough, and costs too much
 
 
 class Recognizer:
     def __init__(self, model: AcousticModel) -> None:
         self.model = model
         self._trie = TokenTrie(model.tokens)
+        self._searcher = Searcher(model.tokens)
         self._graphs: WeakKeyDictionary[Rules, SearchGraph] = WeakKeyDictionary()
+        self._sounds: WeakKeyDictionary[Rules, SoundIndex] = WeakKeyDictionary()
 
     def prepare(self, grammars: Sequence[Rules]) -> None:
         """Compiles their graphs and warms the model, so that the first caller does not wait."""
-        self.decode(self.model.score(np.zeros((100, BANDS), np.float32)), grammars)
+        for grammar in _spoken(grammars):
+            if grammar not in self._graphs:
+                self._graphs[grammar] = stored_graph(grammar, self._trie)
+                self._sounds[grammar] = SoundIndex(grammar)
+        self.decode(self.listen(np.sin(np.arange(RATE_HZ // 2, dtype=np.float32))), grammars)
+
+    def listen(self, samples: Samples) -> Speech:
+        return Speech(samples, self.model)
+
+    def decode(self, speech: Speech, grammars: Sequence[Rules]) -> Answer:
+        if not speech:
+            return Answer()
+        ranking = Ranking(self._searcher, speech, self._searcher.free(speech.scores))
+        candidates = self._candidates(speech.scores, grammars)
+        answer = ranking.answer(candidates)
+        unsure = answer.nbest and _UNSURE[0] < answer.nbest[0].confidence < _UNSURE[1]
+        if unsure and speech.length_s <= _SECOND_LOOK_S:
+            again = self._candidates(speech.second_look, grammars)
+            return ranking.answer(candidates.averaged_with(again))
+        return answer
+
+    def _candidates(self, scores: Scores, grammars: Sequence[Rules]) -> Candidates:
+        grammars = _spoken(grammars)
+        for effort in EFFORTS:
+            results = [
+                self._searcher.search(self._graph(grammar), grammar, scores, effort)
+                for grammar in grammars
+            ]
+            clear = any(found.sentences and found.sentences[0].score > _CLEAR for found in results)
+            candidates = Candidates()
+            for grammar, found in zip(grammars, results, strict=True):
+                candidates.add(grammar, found if clear else self._by_sound(grammar, scores, found))
+            if candidates.found:
+                break
+        return candidates
 
     def _graph(self, grammar: Rules) -> SearchGraph:
+        """A list that arrived during a call is compiled here, and never reaches the disk."""
         if grammar not in self._graphs:
-            self._graphs[grammar] = compile_graph(grammar.spoken.automaton, self._trie)
+            automaton, pronouncer = grammar.heard.automaton, grammar.locale.pronouncer
+            self._graphs[grammar] = compile_graph(automaton, pronouncer, self._trie)
         return self._graphs[grammar]
 
-    def score(self, samples: Samples) -> Scores | None:
-        """None if there is no speech in `samples`."""
-        speech = trim(samples)
-        return self.model.score(normalize(log_mel(speech, RATE_HZ))) if len(speech) else None
-
-    def decode(self, scores: Scores, grammars: Sequence[Rules]) -> Answer:
-        text = self.model.transcribe(scores)
-        grammars = [grammar for grammar in grammars if grammar.spoken.automaton.has_sentences]
-        found = [search(self._graph(grammar), scores) for grammar in grammars]
-        candidates = _by_value(grammars, found)
-        rival = elsewhere(float(scores.max(axis=1).sum()), len(text.split()))
-        unfinished = max((result.unfinished for result in found), default=-np.inf)
-        shares = confidences([candidate.score for candidate in candidates], max(rival, unfinished))
-        nbest = tuple(
-            Hypothesis(candidate.grammar, candidate.value, " ".join(candidate.words), share)
-            for candidate, share in zip(candidates[:NBEST], shares, strict=False)
-        )
-        completeness = Completeness.EXTENDABLE
-        if unfinished > max([rival, *(candidate.score for candidate in candidates)]):
-            completeness = Completeness.INCOMPLETE
-        elif candidates and candidates[0].grammar.spoken.is_final(candidates[0].words):
-            completeness = Completeness.FINAL
-        return Answer(text, nbest, completeness)
+    def _by_sound(self, grammar: Rules, scores: Scores, spelled: Found) -> Found:
+        if grammar not in self._sounds:
+            self._sounds[grammar] = SoundIndex(grammar)
+        sounded = self._sounds[grammar].sentences(self._searcher.free(scores))
+        best: dict[tuple[str, ...], Sentence] = {}
+        for sentence in sorted([*spelled.sentences, *sounded], key=lambda s: s.score):
+            best[sentence.words] = sentence
+        return Found(list(best.values()), spelled.unfinished)
 
 
-def _by_value(grammars: Sequence[Rules], found: Sequence[Found]) -> list[_Candidate]:
-    """Adds up the sentences that mean the same. A sentence belongs to the first grammar with it."""
-    candidates: list[_Candidate] = []
-    claimed: set[Words] = set()
-    for grammar, result in zip(grammars, found, strict=True):
-        for words, score in result.sentences:
-            values = [] if words in claimed else grammar.spoken.values(words)
-            if not values:
-                continue
-            claimed.add(words)
-            for other in candidates:
-                if other.grammar is grammar and other.value == values[0]:
-                    other.score = float(np.logaddexp(other.score, score))
-                    break
-            else:
-                candidates.append(_Candidate(grammar, values[0], words, score))
-    return sorted(candidates, key=lambda candidate: -candidate.score)
+def _spoken(grammars: Sequence[Rules]) -> list[Rules]:
+    return [grammar for grammar in grammars if grammar.spoken.automaton.has_sentences]

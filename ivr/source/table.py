@@ -5,14 +5,12 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from ivr.errors import Place, Problem, SourceError
-from ivr.source.text import Text, read_bytes
+from ivr.source.encoding import read_text
+from ivr.source.text import Text
 
 Row = dict[str, Text]
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Excel writes for English
 _DELIMITERS = ",;\t"
 _HEADER_WITHIN = 20  # rows; a title may stand above it
 
@@ -26,7 +24,7 @@ def read_table(path: Path, *wanted: Sequence[str]) -> list[Row]:
 
     Those columns are keyed as `wanted` spells them, and the others as the file does.
     """
-    text = str(from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=9).best() or "")
+    text = read_text(path)
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         try:

@@ -57,3 +57,25 @@ def test_mistakes(write, text, message):
     with pytest.raises(UserError) as error:
         load_grammar(str(write("g.yaml", text)))
     assert str(error.value) == message
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("uh, a small, sorry, twelve ounce latte, thanks", {"size": "12 ounce", "drink": "latte"}),
+        ("a latte, no, an espresso", {"drink": "espresso"}),
+        ("i would like a latte", {"drink": "latte"}),
+        ("not a latte", None),
+        ("i don't want a latte", None),
+        ("a latte is not what i want", None),
+    ],
+)
+def test_unscripted_text(write, text, value):
+    assert next(iter(load_grammar(str(write("o.yaml", ORDER))).parse(text)), None) == value
+
+
+def test_values_weights_and_repeats(write):
+    departments = write("d.yaml", "phrases: {sales: [orders], finance: [billing, /5/ orders]}")
+    assert load_grammar(str(departments)).parse("orders") == ["finance", "sales"]
+    pizza = write("p.yaml", "phrases: ['{top} [(and {top})+]']\nslots: {top: [ham, egg]}")
+    assert load_grammar(str(pizza)).parse("ham and egg") == [{"top": ["ham", "egg"]}]

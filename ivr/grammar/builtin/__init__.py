@@ -32,6 +32,8 @@ NAMES = tuple(_BUILDERS)
 @lru_cache(maxsize=128)
 def load(name: str, locale: Locale = DEFAULT_LOCALE) -> Rules:
     kind, _, query = name.lower().replace(" ", "").partition("?")
+    if kind not in NAMES:
+        raise UserError(unknown("built-in grammar", kind, NAMES))
     schema, build = _BUILDERS[kind]
     given = dict(part.partition("=")[::2] for part in re.split("[;&]", query) if part)
     for key in given:

@@ -6,7 +6,16 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from ivr.grammar.builtin.wording import digit_keys, wording
-from ivr.grammar.expression import EMPTY, Expression, Match, Rule, Sequence, optional, weighted
+from ivr.grammar.expression import (
+    EMPTY,
+    NOTHING,
+    Expression,
+    Match,
+    Rule,
+    Sequence,
+    optional,
+    weighted,
+)
 from ivr.grammar.rules import Rules
 from ivr.source.schema import Schema
 
@@ -18,24 +27,24 @@ Length = Annotated[int, Field(ge=1, le=MAX_LENGTH)]
 class Lengths(Schema):
     length: Length | None = None
     minlength: Length = 1
-    maxlength: Length = MAX_LENGTH
+    maxlength: Length | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.length and self.model_fields_set != {"length"}:
             raise ValueError("give either length, or minlength and maxlength")
-        if self.minlength > self.maxlength:
+        if self.minlength > (self.maxlength or MAX_LENGTH):
             raise ValueError("minlength is more than maxlength")
         return self
 
     @property
-    def bounds(self) -> tuple[int, int]:
+    def bounds(self) -> tuple[int, int | None]:
         return self.length or self.minlength, self.length or self.maxlength
 
 
 class PhoneLengths(Lengths):
     minlength: Length = 7
-    maxlength: Length = 15  # E.164
+    maxlength: Length | None = 15  # E.164
 
 
 class Group(NamedTuple):
@@ -69,19 +78,22 @@ def digit_groups() -> tuple[Group, ...]:
     )
 
 
-def string_of(groups: tuple[Group, ...], least: int, most: int, gap: Expression) -> Expression:
+def string_of(groups: tuple[Group, ...], least: int, most: int | None) -> Expression:
     """Counts in the tree itself, so that the search knows when a string is whole."""
-    rest: dict[tuple[int, bool], Expression] = {}
-    for done in range(most, -1, -1):
-        for after_round in (False, True):
-            more = weighted(
-                (Sequence((g.words, rest[done + g.length, g.ends_round])), g.weight)
-                for g in groups
-                if done + g.length <= most and not (after_round and g.starts_with_unit)
-            )
-            more = Sequence((gap, more)) if done else more
-            whole = EMPTY if done == most else optional(more)
-            rest[done, after_round] = whole if done >= least else more
+    gap, last = optional(wording("digits", "/0.1/ <separator>")), most or least
+    rest = {
+        (done, after_round): Rule("rest", NOTHING, recursive=done == last and not most)
+        for done in range(last + 1)
+        for after_round in (False, True)
+    }
+    for (done, after_round), rule in rest.items():
+        more = weighted(
+            (Sequence((g.words, rest[min(done + g.length, last), g.ends_round])), g.weight)
+            for g in groups
+            if not (most and done + g.length > most) and not (after_round and g.starts_with_unit)
+        )
+        more = Sequence((gap, more)) if done else more
+        rule.body = EMPTY if done == most else optional(more) if done >= least else more
     return rest[0, False]
 
 
@@ -96,11 +108,10 @@ def characters(match: Match) -> str:
     return text
 
 
-def _string(least: int, most: int) -> Rules:
-    gap = optional(wording("digits", "/0.1/ <separator>"))
+def _string(least: int, most: int | None) -> Rules:
     return Rules(
-        Rule("digits", string_of(digit_groups(), least, most, gap), characters),
-        Rule("digits", digit_keys(least, most), lambda match: "".join(match.words)),
+        Rule("digits", string_of(digit_groups(), least, most), characters),
+        Rule("digits", digit_keys(least, most or MAX_LENGTH), lambda match: "".join(match.words)),
     )
 
 

@@ -5,6 +5,7 @@ from ivr.grammar.builtin.wording import wording
 from ivr.grammar.expression import Garbage, Repeat, Rule, Sequence, choice, constant, optional
 from ivr.grammar.rules import Rules
 from ivr.grammar.words import keyed
+from ivr.pronunciation.spelling import spelling_prior
 
 _KEYPAD = ("", "", "ABC", "DEF", "GHI", "JKL", "MNO", "PQRS", "TUV", "WXYZ")
 
@@ -18,8 +19,7 @@ def _letter_groups() -> tuple[Group, ...]:
 
 
 def _spelled(groups: tuple[Group, ...], lengths: Lengths) -> Rule:
-    gap = optional(wording("digits", "/0.1/ <separator>"))
-    return Rule("spelled", string_of(groups, *lengths.bounds, gap), characters)
+    return Rule("spelled", string_of(groups, *lengths.bounds), characters)
 
 
 def _two_keys_each(lengths: Lengths, *, digits: bool) -> Rule:
@@ -34,7 +34,8 @@ def _two_keys_each(lengths: Lengths, *, digits: bool) -> Rule:
 
 
 def letters(lengths: Lengths, _: object) -> Rules:
-    return Rules(_spelled(_letter_groups(), lengths), _two_keys_each(lengths, digits=False))
+    keys = _two_keys_each(lengths, digits=False)
+    return Rules(_spelled(_letter_groups(), lengths), keys, prior=spelling_prior)
 
 
 def alphanumeric(lengths: Lengths, _: object) -> Rules:
