@@ -10,7 +10,7 @@ from ivr.grammar.expression import Value
 from ivr.grammar.rules import Language, Rules
 from ivr.grammar.words import Words
 
-MAX_SENTENCES = 10_000  # of the grammar, and of each slot; the shortest are taken
+MAX_SENTENCES = 5000  # of the grammar, and of each slot; the shortest are taken
 
 _RIVAL_SHARE = 0.1
 # Sounds that a telephone line blurs. A last N is often lost: "fifteen", "fifty".
