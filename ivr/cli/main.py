@@ -23,6 +23,7 @@ COMMANDS = {
     "phrases": "list what a grammar accepts, and what in it is ambiguous or sounds alike",
     "evaluate": "measure a grammar on labelled recordings or text",
     "calls": "list, show and export the call log",
+    "console": "see where callers struggle, and fix it, in a browser",
     "doctor": "say why calls do not arrive, or have no audio",
 }
 
