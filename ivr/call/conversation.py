@@ -57,7 +57,7 @@ class Conversation:
     async def say_last(self, prompt: Prompt) -> None:
         """Returns only when the caller has heard it all, and the line can go."""
         await self.say(prompt)
-        until_s = self._now_s() + _LEAD_OUT_S
+        until_s, self._unanswered_s = self._now_s() + _LEAD_OUT_S, None
         while (await self._next())[0].at_s < until_s:
             pass
 

@@ -60,8 +60,12 @@ class LogWriter:
         self._thread = Thread(target=self._work, name="call log", daemon=True)
         self._thread.start()
 
+    @property
+    def unsaved(self) -> int:
+        return len(self._unsaved)
+
     def put(self, entry: Entry) -> None:
-        if len(self._unsaved) < (MAX_UNSAVED // 10 if _is_bulky(entry) else MAX_UNSAVED):
+        if self.unsaved < (MAX_UNSAVED // 10 if _is_bulky(entry) else MAX_UNSAVED):
             self._unsaved.append(entry)
         else:
             self.lost += 1
@@ -73,7 +77,7 @@ class LogWriter:
     def close(self) -> None:
         self._closing.set()
         self._thread.join(10)
-        if lost := self.lost + len(self._unsaved):
+        if lost := self.lost + self.unsaved:
             _log.error("%d entries were lost from the call log", lost)
 
     def _open(self) -> sqlite3.Connection:
@@ -165,7 +169,7 @@ class LogWriter:
         if time.monotonic() >= self._complain_at_s:
             self._complain_at_s = time.monotonic() + _COMPLAIN_S
             text = "the call log cannot be written (%s): %d entries wait, and %d are lost"
-            _log.error(text, _cause(error), len(self._unsaved), self.lost)
+            _log.error(text, _cause(error), self.unsaved, self.lost)
 
 
 def _is_bulky(entry: Entry) -> bool:

@@ -98,7 +98,8 @@ class Journal:
         for earlier in self._turns[-_RECENT_TURNS:] if turn.is_secret else ():
             self._update(earlier)
         stored = self._update(turn)
-        if self._keep_audio and ending and ending.clip and not stored.masked:
+        may_keep = self._keep_audio and not stored.masked and MASK not in stored.prompt  # its echo
+        if may_keep and ending and ending.clip:
             self._log.put(AudioEntry(stored.call, stored.number, as_wav(ending.clip.samples)))
 
     def _end(self, ended: Ended) -> None:
@@ -129,9 +130,8 @@ class Journal:
         if entry != before:
             turn.stored = entry
             self._log.put(entry)
-            if before and before.input and entry.masked and not before.masked:
+            if before and _hides_more(before, entry):
                 self._log.put(AudioEntry(entry.call, entry.number, None))
-            if before and (before.prompt != entry.prompt or before.text not in (None, entry.text)):
                 self._log.scrub()
         return entry
 
@@ -157,6 +157,11 @@ class Journal:
         call = self._call = replace(self._call, **changes)
         detail = call.detail and self._began.redact(call.detail)
         self._log.put(replace(call, detail=detail and mask_cards(detail)))
+
+
+def _hides_more(before: TurnEntry, after: TurnEntry) -> bool:
+    heard = [(entry.text, entry.value, entry.nbest) for entry in (before, after)]
+    return before.prompt != after.prompt or (before.input is not None and heard[0] != heard[1])
 
 
 def _ms(seconds: float | None) -> int | None:

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -44,27 +46,14 @@ class _Handler(BaseHTTPRequestHandler):
 class Monitor(ThreadingTCPServer):
     """Its answers come from the event loop, so a stalled server is seen to be unhealthy."""
 
-    allow_reuse_address = daemon_threads = True
+    daemon_threads = True
     page: Callable[[str], Page]
 
     def __init__(self, listen: str | None) -> None:
-        super().__init__(("127.0.0.1", DEFAULT_PORT), _Handler, bind_and_activate=False)
-        try:
-            if listen:
-                self.socket.bind(Address.resolve(listen))
-            else:
-                self._bind_default()
-            self.server_activate()
-        except OSError as error:
-            self.server_close()
-            raise UserError(f"monitor: cannot listen on {listen}: {error.strerror}") from None
+        super().__init__(("", 0), _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = _listening(listen)
         self.url = "http://{}:{}".format(*self.socket.getsockname())
-
-    def _bind_default(self) -> None:
-        try:
-            self.server_bind()
-        except OSError:  # another server on this machine has it
-            self.socket.bind(("127.0.0.1", 0))
 
     def handle_error(self, *_: object) -> None:
         """A prober that goes away is no fault of ours."""
@@ -91,6 +80,18 @@ class Monitor(ThreadingTCPServer):
             yield
         finally:
             self.shutdown()
+
+
+def _listening(listen: str | None) -> socket.socket:
+    if listen and ":" not in listen:
+        raise UserError(f"monitor: expected HOST:PORT, such as 127.0.0.1:{DEFAULT_PORT}")
+    try:
+        return socket.create_server(Address.resolve(listen or f"127.0.0.1:{DEFAULT_PORT}"))
+    except OSError as error:
+        if listen:
+            cause = os.strerror(error.errno or 0)
+            raise UserError(f"monitor: cannot listen on {listen}: {cause}") from None
+    return socket.create_server(("127.0.0.1", 0))  # another server on this machine has the port
 
 
 def _health_page(health: Health) -> Page:

@@ -55,7 +55,7 @@ def test_a_secret_answer_its_read_back_and_its_audio_are_not_kept(dialog):
         ("match", "[secret]"),
         ("match", "no"),
     ]
-    assert (call.turns[2].prompt, list(call.audio)) == ("So [secret]", [1, 3])
+    assert (call.turns[2].prompt, list(call.audio)) == ("So [secret]", [1])
     assert_absent("97531")
 
 

@@ -15,6 +15,7 @@ from ivr.records import schema, writer
 from ivr.records.entries import AudioEntry, CallEntry, StepEntry, TurnEntry, new_call_id
 from ivr.records.reader import LogReader, Selection
 from ivr.records.writer import LogWriter
+from ivr.site.site import load_config
 from tests.processes import eventually, ivr
 
 DAY_S = 86400
@@ -169,3 +170,19 @@ def test_the_command_lists_shows_and_exports(data):
 )
 def test_mistakes(data, arguments, message):
     assert ivr("calls", *arguments, cwd=data.parent).stderr == f"{message}\n"
+
+
+@pytest.mark.parametrize("written", ["30", "6m"])
+def test_a_retention_that_would_empty_the_log_is_refused(write, written):
+    write("ivr.yaml", f"retention: {written}")
+    with pytest.raises(UserError) as error:
+        load_config(Path())
+    assert str(error.value) == (
+        "ivr.yaml:1:12: retention: expected `forever`, or at least an hour, such as 12h or 90d"
+    )
+
+
+@pytest.mark.parametrize(("written", "seconds"), [("Forever", None), ("90d", 90 * DAY_S)])
+def test_retention_is_read(write, written, seconds):
+    write("ivr.yaml", f"retention: {written}")
+    assert load_config(Path()).retention == seconds
