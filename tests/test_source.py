@@ -26,12 +26,21 @@ def test_anchors_merge(write):
     assert document["b"] == {"x": "1", "y": "3"}
 
 
+def test_text_pasted_from_a_web_page_reads_the_same(write):
+    assert load_yaml(write("a.yaml", "a:\n\xa0\xa0b:\xa0c\n\t\n")) == {"a": {"b": "c"}}
+
+
 BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("```yaml\na: 1\nb: 2", "a.yaml:1:1: this line is Markdown, not YAML; remove it"),
+        (
+            'a: "b\nc: d',
+            "a.yaml:2:5: not valid YAML: found unexpected end of stream; the quote on line 1 is never closed",
+        ),
         ("# nothing", "a.yaml:1:1: the file is empty"),
         ("a: 1\na: 2", "a.yaml:2:1: 'a' appears twice; the first is on line 1"),
         ("a: 1\n---\nb: 2", "a.yaml:3:1: a second document; remove the '---' above"),

@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    gc.disable()  # all that is built is kept, so collecting would only take a third of the time
+    gc.disable()  # all that is built is kept, so collecting would only take time
     states, warnings = check(options.dialog)
     for warning in warnings:
         print(warning, file=sys.stderr)

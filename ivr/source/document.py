@@ -36,7 +36,7 @@ Node: TypeAlias = Text | Items | Mapping
 
 def load_yaml(path: Path, problems: Problems | None = None, *, may_be_empty: bool = False) -> Node:
     """With `problems`, mistakes that can be read past are noted there instead of being raised."""
-    lines = re.split("\r\n|[\r\n\x85\u2028\u2029]", read_text(path))
+    lines = re.split("\r\n|[\r\n\x85\u2028\u2029]", read_text(path).replace("\xa0", " "))
     lines = ["" if line.isspace() else line for line in lines]  # a stray tab would be refused
     found: list[Problem] = []
     while True:

@@ -13,6 +13,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails, core_schema
 
 from ivr.errors import Problem, SourceError, likeliest, unknown
@@ -54,7 +55,14 @@ class Schema(BaseModel):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             if any(key not in known for key in data):
                 raise _UnknownKeysError(data, known)
+            # A section whose entries have all been commented out is empty, not text.
+            sections = [name for name, field in cls.model_fields.items() if _is_section(field)]
+            return {k: v for k, v in data.items() if v != "" or k not in sections}
         return data
+
+
+def _is_section(field: FieldInfo) -> bool:
+    return field.default_factory is not None or isinstance(field.default, Schema)
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,9 @@ def mend(path: Path, lines: list[str], suspects: list[int]) -> list[Problem]:
         line = lines[number]
         if re.match(r" *\t", line):
             return _untab(path, lines)
+        if line.startswith("```"):
+            lines[number] = ""
+            return [Problem(Place(path, number + 1), "this line is Markdown, not YAML; remove it")]
         if found := _trap(line):
             start, end, message = found
             lines[number] = line[:start] + json.dumps(line[start:end]) + line[end:]

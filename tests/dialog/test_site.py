@@ -82,6 +82,8 @@ def test_the_environment_is_read_as_text_and_an_empty_file_is_allowed(write, mon
     assert load_config(Path()).secrets == {"a": "xa: [${B}", "b": "7", "c": "${IVR_KEY}"}
     write("ivr.yaml", "# nothing yet")
     assert load_config(Path()).secrets == {}
+    write("ivr.yaml", "secrets:\n  # a: b")
+    assert load_config(Path()).secrets == {}
 
 
 def test_dialled_numbers_pick_dialogs_and_every_file_is_known(write):
