@@ -55,7 +55,12 @@ def read_arpa(path: Path) -> Ngrams:
 def _add(model: Ngrams, fields: list[str], order: int) -> None:
     ngram = tuple(fields[1 : order + 1])
     probability, *backoff = (10 ** float(text) for text in (fields[0], *fields[order + 1 :]))
-    if len(ngram) < order or len(backoff) > 1 or not probability <= 1 or not math.isfinite(sum(backoff)):
+    if (
+        len(ngram) < order
+        or len(backoff) > 1
+        or not probability <= 1
+        or not math.isfinite(sum(backoff))
+    ):
         raise ValueError
     if all(map(_WORD.fullmatch, ngram)):
         model.listed[ngram] = max(probability, model.listed.get(ngram, 0.0))  # "Bill" and "bill"

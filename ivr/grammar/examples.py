@@ -117,7 +117,9 @@ def _table(path: Path) -> dict[Text, list[Text]]:
     examples: dict[Text, list[Text]] = {}
     spelled: dict[str, Text] = {}  # in a spreadsheet, Billing and billing are one label
     for row in read_table(path, ["text", "label"]):
-        label = spelled.setdefault(normalize("NFKC", row["label"]).casefold().rstrip("."), row["label"])
+        label = spelled.setdefault(
+            normalize("NFKC", row["label"]).casefold().rstrip("."), row["label"]
+        )
         examples.setdefault(label, []).append(row["text"])
     return examples
 

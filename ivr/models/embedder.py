@@ -12,7 +12,17 @@ from ivr.models.runtime import open_session, saturates
 Vectors = NDArray[np.float32]  # a row of unit length for each sentence
 
 MAX_TOKENS = 128  # in one pass, and so in one sentence
-_SHARES = np.array([0.6, 0.4], np.float32)  # of a similarity: the last layer, and the middle ones
+_SHARES = np.array([0.6, 0.4], np.float32)  # a vector's first half is meaning, its second wording
+
+
+def similarities(rows: Vectors, columns: Vectors) -> tuple[Vectors, Vectors]:
+    """Cosines in meaning alone, and overall.
+
+    Wording tells close requests apart, but also makes any two with "I'd like to" look alike.
+    """
+    half = rows.shape[1] // 2
+    meaning = rows[:, :half] @ columns[:, :half].T
+    return meaning / _SHARES[0], meaning + rows[:, half:] @ columns[:, half:].T
 
 
 class Embedder:

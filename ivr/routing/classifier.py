@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ivr.models.embedder import Vectors
+from ivr.models.embedder import Vectors, similarities
 
 Matrix = NDArray[np.float32]
 Targets = NDArray[np.int64]  # the label of each example, in ascending order
@@ -21,21 +21,20 @@ _SHARPNESS = 2.0
 _RIDGE = 0.1
 _MAX_SOLVED = 6000  # examples at once: memory grows with the square of this, and time with the cube
 _ROWS = 1000  # of similarities at once
-_SCORE_IN_FIT = 0.3
-_FIT_SPREAD = 0.07
+_SCORE_IN_FIT = 0.6
+_FIT_SPREAD = 0.09
 
 
 class Evidence(NamedTuple):
     """A row for each request, and a column for each label."""
 
-    scores: Matrix
-    nearest: Matrix  # the similarity to the label's nearest example
+    scores: Matrix  # which label it is
+    fits: Matrix  # whether it is that label at all
 
     @property
     def fit(self) -> Matrix:
         """How well each request fits its best label."""
-        best = self.scores.argmax(axis=1)[:, None]
-        return np.take_along_axis(self.nearest + _SCORE_IN_FIT * self.scores, best, axis=1)[:, 0]
+        return np.take_along_axis(self.fits, self.scores.argmax(axis=1)[:, None], axis=1)[:, 0]
 
 
 @dataclass(frozen=True)
@@ -45,22 +44,33 @@ class Classifier:
     weights: Matrix
 
     @cached_property
+    def _counts(self) -> Targets:
+        return np.bincount(self.targets)
+
+    @cached_property
+    def _usual_count(self) -> float:
+        return float(np.exp(np.log(self._counts).mean()))
+
+    @cached_property
     def bar(self) -> float:
         """The fit at which a request is as likely out of scope as in it.
 
-        With more examples, anything at all comes nearer to one of them.
+        With more examples, anything comes nearer to one. With more labels, each scores less.
         """
-        counts = np.bincount(self.targets)
-        return float(0.485 + 0.01 * np.log(len(counts)) + 0.03 * np.log(counts).mean())
+        examples, labels = np.log([min(self._usual_count, 30), len(self._counts)])
+        return float(0.53 + 0.07 * examples - 0.016 * labels)
 
     def weigh(self, requests: Vectors) -> Evidence:
-        similarity = requests @ self.vectors.T
-        nearest = self._nearest(similarity)
-        return Evidence(_kernel(similarity) @ self.weights, nearest)
+        in_meaning, overall = similarities(requests, self.vectors)
+        return self._evidence(_kernel(overall) @ self.weights, self._nearest(in_meaning))
 
     def _nearest(self, similarity: Matrix) -> Matrix:
-        starts = np.flatnonzero(np.diff(self.targets, prepend=-1))
-        return np.maximum.reduceat(similarity, starts, axis=1)
+        return np.maximum.reduceat(similarity, self._counts.cumsum() - self._counts, axis=1)
+
+    def _evidence(self, scores: Matrix, nearest: Matrix) -> Evidence:
+        """Evens out the scores, or a label with many examples would swallow one with few."""
+        evened = scores * np.sqrt(self._usual_count / self._counts, dtype=np.float32)
+        return Evidence(evened, nearest + _SCORE_IN_FIT * scores)
 
     def held_out(self) -> Evidence:
         """For each example, by a classifier that was trained on all the others."""
@@ -68,16 +78,16 @@ class Classifier:
 
         scores, nearest = np.empty_like(self.weights), np.empty_like(self.weights)
         for start in range(0, len(self.vectors), _ROWS):
-            similarity = self.vectors[start : start + _ROWS] @ self.vectors.T
-            np.fill_diagonal(similarity[:, start:], -1)
-            nearest[start : start + _ROWS] = self._nearest(similarity)
-            scores[start : start + _ROWS] = _kernel(similarity) @ self.weights
+            in_meaning, overall = similarities(self.vectors[start : start + _ROWS], self.vectors)
+            np.fill_diagonal(in_meaning[:, start:], -1)
+            nearest[start : start + _ROWS] = self._nearest(in_meaning)
+            scores[start : start + _ROWS] = _kernel(overall) @ self.weights
         for rows, labels in _groups(self.vectors, self.targets):
             inverse, _ = strtri(_factor(self.vectors[rows]), lower=True, overwrite_c=True)
             leverage = np.einsum("ij,ij->j", inverse, inverse)[:, None]
             cells = np.ix_(rows, labels)
             scores[cells] = (self.targets[rows, None] == labels) - self.weights[cells] / leverage
-        return Evidence(scores, nearest)
+        return self._evidence(scores, nearest)
 
     def confidences(self, evidence: Evidence) -> Matrix:
         """Each row sums to at most 1. Its best is under a half only if the request is out of scope.

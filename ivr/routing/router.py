@@ -28,11 +28,11 @@ NBEST = 5
 MAX_WORDS = 120  # of one request; about what 30 seconds hold
 _FORMAT = 1  # takes a new number whenever the classifier's training changes
 _RAMBLING_WORDS = 12
-_BESIDE_THE_POINT = 0.07  # a clause this far out of scope, and this far behind the best one
-_TRIMMING_COST = 0.04
+_BESIDE_THE_POINT = 0.14  # a clause this far out of scope, and this far behind the best one
+_TRIMMING_COST = 0.05
 _OTHER_LINES_WORDS = 40  # bounds the time that lines after the first may take
 _LEAST_LINE = 0.001
-_TRUST_IN_FIT = 20
+_TRUST_IN_FIT = 15
 _SPELLED = re.compile(r"(?<![\w'])[a-z](?: [a-z](?![\w']))+")
 
 
@@ -107,12 +107,12 @@ class Router:
         if trimmed:
             vectors = np.append(vectors, self._embedder.embed([trimmed]), axis=0)
         evidence = self._classifier.weigh(vectors)
-        evidence.nearest[-1] -= _TRIMMING_COST * bool(trimmed)
+        evidence.fits[-1] -= _TRIMMING_COST * bool(trimmed)
         rows = [len(others) + int(evidence.fit[len(others) :].argmax()), *range(len(others))]
         heard = np.sqrt([[shares[text] for text in (first, *others)]], dtype=np.float32)
         weights = heard * np.exp(_TRUST_IN_FIT * evidence.fit[rows])
         weights /= weights.sum()
-        return Evidence(weights @ evidence.scores[rows], weights @ evidence.nearest[rows])
+        return Evidence(weights @ evidence.scores[rows], weights @ evidence.fits[rows])
 
     def _readings(self, text: str) -> tuple[list[str], list[str]]:
         """Ways to read `text`, of which the best will count; and its clauses, if it may ramble."""

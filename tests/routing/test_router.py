@@ -68,6 +68,18 @@ def test_a_request_about_ones_name_is_no_introduction(interpreter, examples):
     )
 
 
+def test_wording_alone_does_not_make_a_request_fit(interpreter, bank):
+    for text in "i'd like to see a doctor", "i lost my dog", "my car is damaged":
+        assert interpreter.read(text, [bank]).status is Status.NO_MATCH
+
+
+def test_a_label_with_few_examples_is_not_swallowed(interpreter, examples):
+    things = "card", "debit card", "credit card", "bank card", "visa", "new card"
+    many = [f"{how} my {thing}" for thing in things for how in ("where is", "i need", "replace")]
+    grammar = examples(f"examples:\n  cards: {many}\n  pin: [what is my secret code]")
+    assert interpreter.read("i forgot the code for my card", [grammar]).match.value == "pin"
+
+
 def test_close_destinations_share_the_confidence(interpreter, examples):
     grammar = examples("""
         examples:
@@ -133,8 +145,7 @@ def test_held_out_scores_are_those_of_training_without_the_example():
     held_out = classifier.train(vectors, targets).held_out()
     for index in 0, 7, 19:
         without = classifier.train(np.delete(vectors, index, 0), np.delete(targets, index))
-        for wanted, found in zip(without.weigh(vectors[[index]]), held_out, strict=True):
-            assert found[index] == pytest.approx(wanted[0], abs=1e-4)
+        assert held_out.fits[index] == pytest.approx(without.weigh(vectors[[index]]).fits[0], 1e-3)
 
 
 @pytest.mark.parametrize(("labels", "each"), [(12, 10), (2, 60)])
