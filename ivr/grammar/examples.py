@@ -81,8 +81,8 @@ def name_words(name: str) -> str:
 def read_examples(
     document: Mapping,
     load: Callable[[Text], Rules],
-    find: Callable[[Text], Path] = lambda name: name.place.path.parent / name,
-    locale: Locale = DEFAULT_LOCALE,
+    find: Callable[[Text], Path],
+    locale: Locale,
 ) -> Examples:
     file: ExamplesFile | _ExamplesInTable
     written, problems = document[Text("examples", document.place)], Problems()
