@@ -14,10 +14,10 @@ from ivr.audio.detector import BANDS, BandMeter, Powers
 MAX_DELAY_S = 0.52  # 300 ms at the far end, and the jitter buffers of both
 
 _LAGS = round(MAX_DELAY_S / FRAME_S) + 1
-_LOUDEST = 10 ** (-10 / 10)
+_LOUDEST = 10 ** (-12 / 10)
 _FALL, _RISE = 10 ** (-3 / 10), 10 ** (0.3 / 10)  # of a gain, in one frame
 _SMOOTHING = 0.8
-_MARGIN = 10 ** (6 / 10)
+_MARGIN = 10 ** (10 / 10)  # the gains are the least that has been seen
 _RINGING = 0.5  # what a room keeps of its power from one frame to the next
 _TINY = 1e-10
 _SILENT_FRAME = silence(FRAME_S)

@@ -18,7 +18,8 @@ _CHECK_S = 1.0  # sound with no pause may be noise: see if there are words in it
 _LEAST_QUIET_S = 0.5  # the model marks a word early, so less than this proves nothing
 _MAY_GO_ON_S = 0.5  # long enough to tell a quiet answer from the start of other people's talk
 _MAX_SOFT_S = 1.5  # words that never stand out for longer are someone else's
-_STIR_S = 0.03
+_LOUDER = 10 ** (4 / 10)
+_STIR_S = 0.03  # sound this recent may be the start of another word
 _SLACK_S = 0.001
 
 
@@ -30,6 +31,7 @@ class Recognize:
     due_s: float  # when its result will be needed
     at_s: float
     speech_s: float  # how much of the utterance's speech it covers
+    peak_power: float  # and how loud that was
     in_pause: bool
 
 
@@ -67,7 +69,8 @@ class Endpointer:
             due_s = now_s + _CHECK_S
         else:
             return None
-        order = Recognize(utterance.clip(), due_s, now_s, utterance.speech_s, in_pause)
+        clip, peak_power = utterance.clip(), utterance.peak_power
+        order = Recognize(clip, due_s, now_s, utterance.speech_s, peak_power, in_pause)
         self.pending = self._latest = order
         return order
 
@@ -76,17 +79,13 @@ class Endpointer:
         if not (self.heard and self.covered):
             return False
         wait_s = max(self._wait_s(self.heard), _MAY_GO_ON_S if may_go_on else 0)
-        has_paused = now_s - self._last_word_s() + _SLACK_S >= wait_s
-        if self._is_in_doubt():
-            has_paused &= self.covered.at_s - self._last_word_s() + _SLACK_S >= wait_s
-        is_stirring = now_s - self._utterance.last_sound_s < _STIR_S
-        if (
-            has_paused
-            and not is_stirring
-            and self.covered.in_pause
-            and self._is_current(self.covered)
-        ):
-            return True
+        if self.covered.in_pause and self._is_current(self.covered):
+            heard_until_s = self.covered.at_s if self._is_in_doubt() else now_s
+            is_stirring = now_s - self._utterance.last_sound_s < _STIR_S
+            if heard_until_s - self._last_word_s() + _SLACK_S >= wait_s and not is_stirring:
+                return True
+        if self._utterance.peak_power > self.covered.peak_power * _LOUDER:
+            return False  # the caller has spoken up since the pass began
         return self._quiet_s() >= max(wait_s, _LEAST_QUIET_S) + _LEAST_QUIET_S / 2
 
     def _is_in_doubt(self) -> bool:
@@ -99,9 +98,8 @@ class Endpointer:
     def _looks_again(self, now_s: float) -> bool:
         if self.pending or not (self.heard and self.covered and self._is_in_doubt()):
             return False
-        return (
-            self.covered.at_s < self._last_word_s() + self._wait_s(self.heard) - _SLACK_S <= now_s
-        )
+        end_s = self._last_word_s() + self._wait_s(self.heard) - _SLACK_S
+        return self.covered.at_s < end_s <= now_s
 
     def _last_word_s(self) -> float:
         by_level_s = self._utterance.last_speech_s

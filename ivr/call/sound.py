@@ -38,7 +38,8 @@ class Sound:
     def is_answer(self) -> bool:
         if match := self.heard.match:
             # A grammar always has a best path, so with little to go on it has to be a good one.
-            if not self.words or self._is_bang:
+            is_spelled = self.words or (self.heard.text and self.utterance.is_clear)
+            if not is_spelled or self._is_bang:
                 return match.confidence >= _CERTAIN
             is_doubtful = self.is_distant or self.utterance.speech_s < _SLIGHT_S
             is_plain = match.text == self.heard.text and self.utterance.speech_s >= _SLIGHT_S

@@ -94,6 +94,9 @@ class Turn:
         if self._playing and (entry.typed or self._interrupts()):
             self._playing = False
             return Cue.STOP
+        if entry.typed and self._endpointer.pending:
+            self._forget_speech()
+            return Cue.WITHDRAW
         if entry.typed:
             if now_s < entry.ends_s and not entry.is_final:
                 return None

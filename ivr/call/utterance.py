@@ -14,7 +14,7 @@ from ivr.call.ear import Ear, Frame
 
 _LEAD_S = 0.5  # kept from before the onset, for a soft first sound
 _LEAD_OVER_TALK_S = 0.25  # a television's words must stay out
-_TRAIL_S = 0.4  # likewise
+_TRAIL_OVER_TALK_S = 0.4
 _CLEAR = 10 ** (20 / 10)  # over the background
 _VOICED = 0.25
 _ONSET_FRAMES, _ONSET_WINDOW = 3, 5  # fewer than this is a click
@@ -92,7 +92,9 @@ class Utterance:
         self._first = max(earlier, len(self._frames) - round(lead_s / FRAME_S))
 
     def clip(self) -> Clip:
-        until_s = self.last_speech_s + _TRAIL_S if self._ear.detector.hears_talk else np.inf
+        until_s = (
+            self.last_speech_s + _TRAIL_OVER_TALK_S if self._ear.detector.hears_talk else np.inf
+        )
         return Clip([frame for frame in self._frames if frame.at_s <= until_s], self._first)
 
     def peaks(self, until_s: float) -> Powers:

@@ -110,6 +110,14 @@ def test_sound_that_goes_on_after_the_words_does_not_hold_the_turn_open():
     assert run(Line().add(2, babble(20)), SHORT, result=result)[0][1] < 4.5
 
 
+def test_an_answer_given_while_noise_is_being_checked_is_not_written_off_with_it():
+    def result(samples):
+        return heard(Completeness.FINAL) if np.abs(samples).max() > 0.3 else NOISE
+
+    line = Line().add(2, babble(9, -40)).add(4.1, babble(0.06, -15))
+    assert run(line, SHORT, result=result)[0][0].match
+
+
 def test_the_tail_of_the_last_answer_costs_no_try():
     results = iter([heard(Completeness.FINAL), Answer("thank you")])
     line = Line().add(2, babble(0.4)).add(2.8, babble(0.3))
