@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--from", dest="caller", default=CALLER, metavar="NUMBER")
     parser.add_argument("--to", default=CALLEE, metavar="NUMBER", help="the number dialled")
-    parser.add_argument("--at", type=moment, metavar="TIME", help='such as "2027-03-02 10:00"')
+    parser.add_argument("--at", type=_moment, metavar="TIME", help='such as "2027-03-02 10:00"')
     parser.add_argument(
         "--transfer",
         type=_outcome,
@@ -26,6 +26,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME=OUTCOME",
         help="such as nurse=no_answer; default: every transfer is answered",
     )
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return moment(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def _outcome(text: str) -> tuple[str, str]:

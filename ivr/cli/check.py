@@ -17,4 +17,5 @@ def run(options: Namespace) -> None:
     states, warnings = check(options.dialog)
     for warning in warnings:
         print(warning, file=sys.stderr)
-    print(f"{options.dialog}: ok, {states} state{'s' * (states != 1)}")
+    count = f", {states} state{'s' * (states > 1)}" if states else ""
+    print(f"{options.dialog}: ok{count}")

@@ -124,7 +124,8 @@ class _File:
                 self._problems.add(name, f"state {name!r} {mistake}")
                 self._routes.sound = False
             checks.check_routes(self._problems, state)
-        if state.verb in ("ask", "form", "record"):
+        # What was cut out of a damaged state may have been its question.
+        if state.verb in ("ask", "form", "record") or name in self._damaged:
             self._waiting.add(name)
         spoken = [*(state.say or ()), *(state.ask[0] if state.ask else ())]
         says = " ".join(part.text or f"[{part.digits or part.audio}]" for part in spoken)
@@ -153,7 +154,7 @@ class _File:
         scope = self._scope
         if state.fields:
             return self._questions.form(state, state.fields)
-        if state.asks:
+        if state.asks or state.grammar or state.choices:
             return self._question(state)
         if state.http:
             return tasks.backend(scope, state.http)

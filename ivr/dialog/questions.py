@@ -20,9 +20,12 @@ from ivr.grammar.rules import Rules
 from ivr.source.text import Text
 
 _MAX_READY_VALUES = 30  # of a grammar, to have ready for reading back
+_TWO_KEYS = "You can also use your keypad. Press a letter's key, then its place on that key."
 _HINTS = {
     "boolean": stock.ONE_OR_TWO.text,
     "currency": "You can also key in the amount, with star for the decimal point.",
+    "letters": _TWO_KEYS,
+    "alphanumeric": f"{_TWO_KEYS} For a digit, press it, then zero.",
     "time": "You can also key in the time as four digits, on the twenty-four hour clock.",
 }
 

@@ -1,17 +1,27 @@
-"""Finds every mistake in a site, a dialog or a test file, without loading a model."""
+"""Finds every mistake in a site or in one of its files, without loading a model."""
 
 from pathlib import Path
 
 from ivr.errors import Problem, SourceError
 from ivr.evaluation.testfile import dialog_of, is_test_file, load_tests, test_files
+from ivr.grammar.loader import GrammarLoader
 from ivr.site.config import read_config
-from ivr.site.loading import dialog_files, entry_dialogs, flows_used, site_root
+from ivr.site.loading import callers_of, dialog_files, entry_dialogs, is_grammar
 from ivr.site.site import Site, load_site
 from ivr.source.problems import Problems
 
 
 def check(path: Path) -> tuple[int, list[Problem]]:
     """The number of states, and the warnings. Raises a `SourceError` with every mistake."""
+    if path.name in ("ivr.yaml", "ivr.yml") and path.exists():
+        path = path.parent
+    elif is_grammar(path):
+        GrammarLoader([path.parent]).load(path.name)
+        return 0, []
+    return _check_dialogs(path)
+
+
+def _check_dialogs(path: Path) -> tuple[int, list[Problem]]:
     problems = Problems()
     sites: dict[Path, Site] = {}
     tests = test_files(path) if path.is_dir() or is_test_file(path) else []
@@ -29,7 +39,7 @@ def check(path: Path) -> tuple[int, list[Problem]]:
         for dialog in entry_dialogs(path) if dialog_files(path) or not sites else ():
             load(dialog)
     elif not tests:
-        for dialog in _users(path) or [path]:
+        for dialog in _outermost(path):
             load(dialog)
     for file in tests:
         if site := load(dialog_of(file)):
@@ -48,19 +58,12 @@ def check(path: Path) -> tuple[int, list[Problem]]:
     return len(states), sorted(set(problems.warnings))
 
 
-def _users(flow: Path) -> list[Path]:
-    """The dialogs that use `flow`, since it sees their variables."""
-    root = site_root(flow)
-    others = [path for path in root.glob("dialogs/*.y*ml") if path.resolve() != flow.resolve()]
-    if not any(flow.resolve() in flows_used(path) for path in others):
-        return []
-    return [top for top in entry_dialogs(root) if _reaches(top, flow)]
-
-
-def _reaches(dialog: Path, flow: Path) -> bool:
-    seen, pending = set(), [dialog.resolve()]
+def _outermost(dialog: Path) -> list[Path]:
+    """A shared flow sees its callers' variables, so it is checked through them."""
+    found, pending, outermost = {dialog.resolve()}, [dialog], []
     while pending:
-        if (path := pending.pop()) not in seen:
-            seen.add(path)
-            pending += flows_used(path)
-    return flow.resolve() in seen
+        callers = callers_of(path := pending.pop())
+        outermost += [] if callers else [path]
+        pending += [caller for caller in callers if caller.resolve() not in found]
+        found.update(map(Path.resolve, callers))
+    return outermost or [dialog]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
@@ -74,6 +74,7 @@ class Rehearsal(Session):
         self.confidence = 1.0  # scales that of the next answer
         self.meant: Answer | None = None  # what the words now being spoken would give if typed
         self.transfer_failure: Failure | None = None  # of the transfer in `action`
+        self.on_transfer: Callable[[], None] = lambda: None
         self._http = test.http
         self._transfers = {str(to): list(map(str, ends)) for to, ends in test.transfers.items()}
         self._uses: Counter[str] = Counter()
@@ -131,6 +132,7 @@ class Rehearsal(Session):
             self.transfer_failure = transfer_failure(outcome)
             self.transferred = None if self.transfer_failure else action
             self.transcript.append(f"        transfer to {action.destination}: {outcome}")
+            self.on_transfer()
             action = replace(action, ring_s=None)  # a bridge would dial a real telephone
         self.action = action
         self.turns += 1

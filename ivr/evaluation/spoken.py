@@ -8,7 +8,7 @@ from ivr.audio import Samples, from_pcm
 from ivr.call.interpreter import Interpreter
 from ivr.caller.phone import Phone
 from ivr.caller.script import next_prompt
-from ivr.dialog.messages import Listen, Record, Transfer
+from ivr.dialog.messages import Listen, Record
 from ivr.dialog.prompts import Respeller, Speech
 from ivr.dialog.session import Session
 from ivr.evaluation.rehearsal import Rehearsal
@@ -39,6 +39,11 @@ class _SpokenLine:
         self, phone: Phone, call: Rehearsal, speech: Mapping[str, Samples], interpreter: Interpreter
     ) -> None:
         self._phone, self._call, self._speech, self._interpreter = phone, call, speech, interpreter
+        call.on_transfer = self._expect_refer
+        self._expect_refer()
+
+    def _expect_refer(self) -> None:
+        self._phone.transfer_status = "486 Busy Here" if self._call.transfer_failure else "200 OK"
 
     async def say(self, text: str) -> None:
         turns = self._call.turns
@@ -65,9 +70,7 @@ class _SpokenLine:
         call, phone = self._call, self._phone
         async with asyncio.timeout(_PATIENCE_S):
             while not phone.ended.is_set():
-                if isinstance(call.action, Transfer):
-                    phone.transfer_status = "486 Busy Here" if call.transfer_failure else "200 OK"
-                elif call.turns > turns and isinstance(call.action, Listen | Record):
+                if call.turns > turns and isinstance(call.action, Listen | Record):
                     await next_prompt(phone)
                     return
                 await asyncio.sleep(_POLL_S)

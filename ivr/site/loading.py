@@ -1,5 +1,6 @@
 """Finds a site's dialogs, and the files that they name."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -14,7 +15,7 @@ from ivr.grammar.loader import GrammarLoader
 from ivr.grammar.locale import Locale
 from ivr.source.document import Node, load_yaml
 from ivr.source.problems import Problems
-from ivr.source.text import Text, note_file
+from ivr.source.text import Text, note_file, read_text
 
 _AUDIO = (".wav", ".flac", ".mp3", ".ogg", ".aiff", ".aif")
 
@@ -32,31 +33,47 @@ def site_root(path: Path) -> Path:
 
 
 def dialog_files(root: Path) -> list[Path]:
-    """The files in `dialogs/` that hold states, or that are too broken to tell."""
     paths = sorted(p for p in root.glob("dialogs/*.y*ml") if ".test" not in p.suffixes)
-    return [p for p in paths if not p.name.startswith(".") and _states(p) is not None]
+    return [path for path in paths if not path.name.startswith(".") and not is_grammar(path)]
 
 
-def flows_used(path: Path) -> set[Path]:
-    states = (_states(path) or {}).values()
-    names = [state.get("dialog") for state in states if isinstance(state, dict)]
-    return {(path.parent / name).resolve() for name in names if isinstance(name, str)}
-
-
-def _states(path: Path) -> dict[Text, Any] | None:
+def is_grammar(path: Path) -> bool:
+    """By its top-level keys, read quickly. A grammar may lie beside the dialogs."""
     with suppress(UserError):
-        if isinstance(document := load_yaml(path, Problems()), dict):
-            if "phrases" in document or "examples" in document:
-                return None
-            if isinstance(states := document.get(Text("states", document.place)), dict):
-                return states
-    return {}
+        keys = set(re.findall(r"^(\w+) *:", read_text(path), re.MULTILINE))
+        return "states" not in keys and not keys.isdisjoint({"phrases", "examples"})
+    return False
+
+
+def _flows_used(path: Path) -> set[Path]:
+    names = []
+    with suppress(
+        UserError, KeyError, TypeError, AttributeError
+    ):  # compiling will say what is wrong
+        document: Any = load_yaml(path, Problems())
+        names = [
+            state.get("dialog") for state in document["states"].values() if isinstance(state, dict)
+        ]
+    folders = path.parent, site_root(path) / "dialogs"
+    return {
+        (folder / name).resolve() for folder in folders for name in names if isinstance(name, str)
+    }
+
+
+def callers_of(flow: Path) -> list[Path]:
+    near = {*flow.parent.glob("*.y*ml"), *site_root(flow).glob("dialogs/*.y*ml")}
+    callers = []
+    for path in sorted(near):
+        with suppress(UserError):  # parsing every neighbour would be slow, so its text comes first
+            if flow.name in read_text(path) and flow.resolve() in _flows_used(path):
+                callers.append(path)
+    return callers
 
 
 def entry_dialogs(root: Path) -> list[Path]:
     """Those that no other dialog uses as a shared flow."""
     found = dialog_files(root)
-    used = {flow for path in found for flow in flows_used(path)} if len(found) > 1 else set()
+    used = {flow for path in found for flow in _flows_used(path)} if len(found) > 1 else set()
     if not found:
         raise UserError(f"no dialog in {root / 'dialogs'}; `ivr init DIR` writes a site")
     return [path for path in found if path.resolve() not in used] or found[:1]

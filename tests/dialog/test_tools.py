@@ -20,7 +20,7 @@ destinations: {desk: "sip:desk@127.0.0.1:9"}
 states:
   menu:
     ask: Sales or support?
-    choices: [{phrases: sales, key: 1, goto: number}, {phrases: support, goto: desk}]
+    choices: [{phrases: sales, key: 1, goto: number}, {phrases: support, key: 2, goto: desk}]
   number: {ask: Number?, grammar: "digits?length=3", save: number, goto: send}
   send: {http: {url: "http://127.0.0.1:9/n", json: {n: "{{ number }}"}}, save: r, goto: tell}
   tell: {say: "You owe {{ r.owed | money }}.", hangup: true}
@@ -109,7 +109,7 @@ def test_the_same_tests_run_as_real_calls(write, models):
           - {name: through, steps: [says: support, expect: {transferred: desk}]}
           - name: busy
             transfers: {desk: busy}
-            steps: [says: support, expect: {state: message}, hangup]
+            steps: [press: 2, expect: {state: message}, hangup]
           - {name: wrong, steps: [press: 1, expect: {state: desk}]}
         """
     write("d.test.yaml", tests)
@@ -128,6 +128,17 @@ def test_check_loads_no_model_and_knows_a_shared_flows_variables(write):
     assert "dialogs/tell.yaml:1:45: warning: nothing leads to state 'lost'" in result.stderr
     assert " jinja2\n" in result.stderr
     assert not any(name in result.stderr for name in ("numpy", "onnxruntime", "ivr.models"))
+
+
+def test_check_takes_any_file_of_a_site(write):
+    write("dialogs/d.yaml", "states: {a: {hangup: true}}")
+    write("dialogs/g.yaml", "phrases: ['(a']")
+    write("ivr.yaml", "timezone: UTC")
+    assert ivr("check", "ivr.yaml").stdout == "ivr.yaml: ok, 1 state\n"
+    assert (
+        ivr("check", "dialogs/g.yaml").stderr
+        == "dialogs/g.yaml:1:11: '(' is never closed in '(a'\n"
+    )
 
 
 def test_the_graph_as_data(write):

@@ -65,7 +65,6 @@ states:
       url: "{{ settings.api }}/payments"
       headers:
         Authorization: Bearer {{ secrets.token }}
-        Idempotency-Key: "{{ call.id }}"
       json:
         account: "{{ customer.account }}"
         amount: "{{ amount }}"
