@@ -148,7 +148,10 @@ class Bench:
         return self.nobody(self.echoing(kind, self.random.choice([12, 12, 16, 20, 26])))
 
     def talking_over(self, kind: str, grammar: str, level_db: float = _USUAL_DB) -> Measures:
-        return self.answer(self.echoing(kind), grammar, self.random.uniform(0.5, 5), level_db)
+        # A hiss covers the recording's own room, which would give its start away.
+        hiss = self.random.normal(size=30 * RATE_HZ) * 10 ** ((level_db - 38) / 20)
+        line = self.echoing(kind).add(0, hiss.astype(np.float32))
+        return self.answer(line, grammar, self.random.uniform(0.5, 5), level_db)
 
     def door(self) -> Measures:
         return self.nobody(Line().add(self.random.uniform(1, 6), bang(self.random)))

@@ -78,9 +78,7 @@ class SpeechDetector:
     def speech_power(self, powers: Powers, echo: Powers | None = None) -> float:
         """How much of the frame is neither background nor `echo`. Zero if it is not speech."""
         ceiling = self._ceiling if echo is None else self._ceiling + echo
-        overs = [over for over in (powers - ceiling).tolist() if over > 0]
-        # One band alone may be a harmonic of the prompt that has met a resonance of the room.
-        excess: float = sum(overs) if echo is None or len(overs) > 1 else 0.0
+        excess: float = sum([over for over in (powers - ceiling).tolist() if over > 0])
         self._loudest = max(excess, self._loudest * _PEAK_DECAY)
         self._block.append(powers)
         if len(self._block) == _BLOCK_FRAMES:

@@ -45,6 +45,8 @@ class EchoGate:
         self._heard = np.zeros(BANDS)
         self._gains = np.full((_LAGS, BANDS), _LOUDEST)
         self._bound: Powers = np.zeros(BANDS)
+        # The lowest band holds one harmonic, which can swell at once on a resonance of the room.
+        self._bound[0] = np.inf
         self._idle_frames = 2 * _LAGS
 
     def bound(self, heard: Powers, played: Samples | None) -> Powers | None:
