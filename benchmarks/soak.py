@@ -88,13 +88,13 @@ def _run(folder: Path, server: psutil.Popen, calls: int, rate: int) -> bool:
     print(f"outcomes in the server's log: {dict(outcomes)}; workers replaced: {lost}")
     if sipp.returncode and (folder / "errors.log").exists():
         print((folder / "errors.log").read_text(errors="replace")[:3000])
-    return _counts(folder) == (calls, 0) and not lost
+    return _counts(folder) == (calls, 0) and set(outcomes) == {"completed"} and not lost
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=10_000)
-    parser.add_argument("--rate", type=int, default=30, help="new calls a second")
+    parser.add_argument("--rate", type=int, default=25, help="new calls a second")
     options = parser.parse_args()
     serve = f"-m ivr serve --listen 127.0.0.1:0 --max-calls {_MAX_CALLS}".split()
     with TemporaryDirectory() as name, Path(name, "log").open("a") as log:

@@ -57,7 +57,8 @@
 
   <!-- The dialog hangs up this soon only if it has understood. -->
   <label id="end"/>
-  <recv response="200" optional="true" next="end"/>  <!-- to an INFO that was sent twice -->
+  <!-- An INFO that was sent twice is answered twice. -->
+  <recv response="200" optional="true" next="end" timeout="20000"/>
   <recv request="BYE" timeout="20000"/>
   <send><![CDATA[
     SIP/2.0 200 OK

@@ -7,7 +7,7 @@ from ivr.telephony.address import Address
 from ivr.telephony.client import TRANSACTION_S
 from ivr.telephony.sip import Dialog, Message
 
-# The 33rd INVITE within 500 ms aborts pjsua2, even if every one is refused.
+# The 33rd audio stream opened within 500 ms aborts pjsua2, even if every call is refused.
 _BURST, _BURST_S = 20, 0.6
 
 
@@ -18,17 +18,17 @@ class Line:
     address: Address
     capacity: int
     bookings: list["Booking"] = field(default_factory=list)
-    _invites_s: deque[float] = field(default_factory=lambda: deque(maxlen=_BURST))
+    _opened_s: deque[float] = field(default_factory=lambda: deque(maxlen=_BURST))
 
     @property
     def room(self) -> int:
         return self.capacity - len(self.bookings)
 
-    def pace(self, now_s: float) -> bool:
-        """Whether it can bear one more INVITE now, which is then counted."""
-        if len(self._invites_s) == _BURST and now_s - self._invites_s[0] < _BURST_S:
+    def pace(self, now_s: float, streams: int) -> bool:
+        """Whether it can open that many more audio streams now, which are then counted."""
+        if sum(now_s - at_s < _BURST_S for at_s in self._opened_s) + streams > _BURST:
             return False
-        self._invites_s.append(now_s)
+        self._opened_s += [now_s] * streams
         return True
 
 
@@ -75,7 +75,7 @@ class Admission:
             return self._past[call_id][0]
         return self._held.get(call_id)
 
-    def book(self, call_id: str, peer: Address, inbound: bool, now_s: float) -> Booking | None:
+    def book(self, call_id: str, peer: Address, inbound: bool, now_s: float, streams: int = 1) -> Booking | None:
         while self._past and next(iter(self._past.values()))[1] < now_s:
             self._past.popitem(last=False)
         if inbound and self.is_full:
@@ -86,7 +86,7 @@ class Admission:
             (line for line in self.lines.values() if line.room > 0),
             key=lambda line: (not (before and before.line is line), -line.room),
         )
-        if (line := next((line for line in lines if line.pace(now_s)), None)) is None:
+        if (line := next((line for line in lines if line.pace(now_s, streams)), None)) is None:
             return None
         self._past.pop(call_id, None)
         booking = self._held[call_id] = Booking(call_id, line, peer, inbound, now_s)

@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 
 _MOST_LEGS = 4  # for each caller, counting cancelled ones that the library has not yet let go
 _NAME_LENGTH = 64
+_NOT_UDP = re.compile(r";transport=(?!udp)", re.IGNORECASE)
 _BOOKING_TRIES, _BOOKING_PAUSE_S = 20, 0.1
 
 
@@ -54,7 +55,10 @@ class Dialler:
         """The trunk, if the destination is at one, and the address."""
         try:
             host = Address.parse(host_of(uri)) if host_of(uri) else origin
-            if (name := self._network.trunk_for(host)) is None:
+            name = self._network.trunk_for(host)
+            if uri.startswith("sips:") or (name is None and _NOT_UDP.search(uri)):
+                raise UserError("a bridge uses UDP; for TCP or TLS, make Kamailio its trunk")
+            if name is None:
                 return "", (await asyncio.to_thread(host.look_up))[0]
             if not self._network.trunks[name]:
                 await self._network.look_up(name)

@@ -65,8 +65,8 @@ class Front:
             if method != "ACK":
                 self._reply(request, booking, peer)
             return
-        if method in ("INVITE", "UPDATE") and request.in_dialog:
-            if not booking.line.pace(now_s):
+        if method in ("INVITE", "UPDATE", "PRACK") and request.in_dialog:
+            if not booking.line.pace(now_s, sdp.streams(request.body) or 1):
                 return  # it will be sent again
             _refresh_target(booking.dialog, request)
         elif method == "INVITE":
@@ -134,8 +134,8 @@ class Front:
         if is_first and 200 <= status < 300 and booking.invite and not booking.dialog:
             booking.dialog = Dialog.of_callee(booking.invite, response)
         elif is_first and status >= 300 and not booking.dialog:
-            if status in (406, 415, 488) and booking.invite:
-                self.gate.count("media", peer, now_s)
+            if booking.invite and (status in (406, 415, 488) or status >= 500):
+                self.gate.count("media" if status < 500 else "worker_error", peer, now_s)
             booking.invite = None
             self._admission.release(booking, now_s)
         elif response.method == "BYE" and status == 200:

@@ -6,6 +6,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ivr.telephony import sdp
 from ivr.telephony.address import Address
 from ivr.telephony.admission import Admission, Booking
 from ivr.telephony.keys import info_key
@@ -25,6 +26,7 @@ _EXPLAINED = {
     "no_worker": "no line worker could take it just then",
     "too_large": f"its INVITE is over {MAX_BYTES - _ROOM_BYTES} bytes",
     "malformed": "its INVITE is malformed",
+    "worker_error": "its line worker failed; are all the `rtp_ports` in use?",
     "loop": "a call with its Call-ID is in progress",
     "media": "it offers no audio that we accept (G.711, G.722 or GSM; see also `srtp`)",
 }
@@ -86,6 +88,8 @@ class Gate:
             return Reply("513 Message Too Large", "too_large")
         if not request.is_consistent:
             return MALFORMED
+        if sdp.streams(request.body) > sdp.MAX_STREAMS:
+            return Reply("488 Not Acceptable Here", "media")
         if continues:
             return self._continue(request, booking) if booking else _NO_SUCH_CALL
         if request.method != "INVITE":
@@ -114,7 +118,8 @@ class Gate:
 
     def _admit(self, invite: Message, peer: Address, branch: str, now_s: float) -> Booking | Reply:
         if not (cause := self.objection()):
-            if booking := self._admission.book(invite.get("call-id"), peer, True, now_s):
+            streams = sdp.streams(invite.body) or 1  # with no offer, we make one
+            if booking := self._admission.book(invite.get("call-id"), peer, True, now_s, streams):
                 booking.branch, booking.invite = branch, invite.copy()
                 return booking
             cause = "full" if self._admission.is_full else "no_worker"

@@ -1,12 +1,19 @@
-"""The two changes that the front makes to a session description (RFC 4566)."""
+"""The little that the front reads and changes in a session description (RFC 4566)."""
 
 import re
 
 TYPE = "application/sdp"
+MAX_STREAMS = 2  # some PBXs offer one with SRTP and one without
 
+_STREAM = re.compile(rb"(?i)m=audio(?! 0 )")
 _HOST = re.compile(rb"(?<=IN IP4 )(?!0\.0\.0\.0\b)\S+")
 _FORMATS = re.compile(rb"(?m)^(m=audio \d+ \S+)((?: \d+)+)")
 _RANKS = {b"0": 0, b"8": 0, b"9": 1, b"3": 2}  # G.711, G.722, GSM
+
+
+def streams(body: bytes) -> int:
+    """The library opens two sockets for each, and aborts when it has 64."""
+    return len(_STREAM.findall(body))
 
 
 def with_host(description: bytes, host: str) -> bytes:

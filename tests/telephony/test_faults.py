@@ -127,6 +127,17 @@ async def test_calls_and_reinvites_as_fast_as_they_can_come_do_not_abort_a_worke
         assert (rig.status.worker_restarts, phone.ended.is_set()) == (0, False)
 
 
+async def test_offers_of_many_streams_do_not_abort_a_worker():
+    async with exchange() as rig, Peer() as peer, rig.call() as (phone, _):
+        stream = f"m=audio {peer.address.port} RTP/AVP 0\r\n"
+        assert (await phone.invite(SDP, body=phone.offer() + stream * 15)).status == 488
+        for _ in range(40):
+            answer = await peer.ask(peer.request("INVITE", rig.uri, media=stream), rig.address)
+            if answer.status == 200:
+                await peer.hang_up(answer, rig.address)
+        assert (rig.status.worker_restarts, phone.ended.is_set()) == (0, False)
+
+
 @pytest.mark.parametrize(
     ("name", "value", "status"),
     [

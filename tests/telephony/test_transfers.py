@@ -143,6 +143,13 @@ async def test_a_refused_bridge_gives_the_caller_back(script, reasons):
         assert (rig.status.calls, phone.ended.is_set()) == (1, False)
 
 
+async def test_a_bridge_that_asks_for_tls_is_not_sent_in_the_clear(caplog):
+    async with exchange() as rig, Agent(rig, OK) as agent, rig.call() as (_, leg):
+        agent.uri += ";transport=tls"
+        assert (await bridge(leg, agent), agent.requests) == (Failure(("503",)), [])
+    assert "cannot dial: a bridge uses UDP; for TCP or TLS, make Kamailio its trunk" in caplog.text
+
+
 async def test_ringing_for_too_long_is_no_answer():
     async with exchange() as rig, Agent(rig, RINGING) as agent:
         async with rig.call() as (_, leg):
