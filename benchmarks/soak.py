@@ -30,7 +30,9 @@ states:
 """
 
 
-def _prepare(folder: Path) -> None:
+def _prepare(folder: Path, spoken: float) -> None:
+    scenario = Path(__file__).with_name("soak.xml").read_text()
+    (folder / "soak.xml").write_text(scenario.replace("SPOKEN", str(spoken)))
     (folder / "line.yaml").write_text(_DIALOG)
     speech = np.concatenate([silence(0.5), from_pcm(Voice().synthesize("Support.")), silence(5)])
     (folder / "speech.alaw").write_bytes(g711.encode(speech, "PCMA"))
@@ -38,11 +40,10 @@ def _prepare(folder: Path) -> None:
 
 
 def _sipp(address: str, calls: int, rate: int) -> list[str]:
-    scenario = Path(__file__).with_name("soak.xml").resolve()
     loopback = "-i 127.0.0.1 -ci 127.0.0.1 -mi 127.0.0.1 -bind_local -p 15060 -mp 16000"
     load = f"-m {calls} -r {rate} -l {_MAX_CALLS} -timeout {3 * calls // rate + 60}"
     output = "-nostdin -trace_stat -stf calls.csv -fd 1 -trace_err -error_file errors.log"
-    return ["sipp", address, "-sf", str(scenario), *f"{loopback} {load} {output}".split()]
+    return ["sipp", address, "-sf", "soak.xml", *f"{loopback} {load} {output}".split()]
 
 
 def _counts(folder: Path) -> tuple[int, int]:
@@ -86,6 +87,7 @@ def _run(folder: Path, server: psutil.Popen, calls: int, rate: int) -> bool:
     outcomes = Counter(re.findall(r"outcome=(\w+)", (folder / "log").read_text()))
     lost = len(workers - set(server.children()))
     print(f"outcomes in the server's log: {dict(outcomes)}; workers replaced: {lost}")
+    print(*re.findall(r".* (?:WARNING|ERROR) .*", (folder / "log").read_text())[:20], sep="\n")
     if sipp.returncode and (folder / "errors.log").exists():
         print((folder / "errors.log").read_text(errors="replace")[:3000])
     return _counts(folder) == (calls, 0) and set(outcomes) == {"completed"} and not lost
@@ -95,10 +97,11 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=10_000)
     parser.add_argument("--rate", type=int, default=25, help="new calls a second")
+    parser.add_argument("--spoken", type=float, default=0.05, help="the share that answer by voice")
     options = parser.parse_args()
     serve = f"-m ivr serve --listen 127.0.0.1:0 --max-calls {_MAX_CALLS}".split()
     with TemporaryDirectory() as name, Path(name, "log").open("a") as log:
-        _prepare(folder := Path(name))
+        _prepare(folder := Path(name), options.spoken)
         server = psutil.Popen(
             [sys.executable, *serve, folder / "line.yaml"], stdout=log, stderr=log
         )

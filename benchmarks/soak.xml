@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="ISO-8859-1"?>
-<scenario name="Answer one question, by a key or in one call of twenty by voice">
+<scenario name="Answer one question, by a key or by voice">
   <send retrans="500"><![CDATA[
     INVITE sip:line@[remote_ip]:[remote_port] SIP/2.0
     Via: SIP/2.0/UDP [local_ip]:[local_port];branch=[branch]
@@ -32,7 +32,7 @@
     Max-Forwards: 70
     Content-Length: 0
   ]]></send>
-  <nop next="speak" chance="0.05"/>
+  <nop next="speak" chance="SPOKEN"/>
 
   <nop><action><exec rtp_stream="silence.alaw,1,8"/></action></nop>
   <pause milliseconds="500"/>

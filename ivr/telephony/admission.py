@@ -75,7 +75,9 @@ class Admission:
             return self._past[call_id][0]
         return self._held.get(call_id)
 
-    def book(self, call_id: str, peer: Address, inbound: bool, now_s: float, streams: int = 1) -> Booking | None:
+    def book(
+        self, call_id: str, peer: Address, inbound: bool, now_s: float, streams: int = 1
+    ) -> Booking | None:
         while self._past and next(iter(self._past.values()))[1] < now_s:
             self._past.popitem(last=False)
         if inbound and self.is_full:

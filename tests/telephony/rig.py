@@ -146,8 +146,9 @@ class Peer:
 class Agent(Phone):
     """A destination. It gives the responses in `script` to an INVITE."""
 
-    def __init__(self, rig, *script):
-        super().__init__(rig.uri)
+    def __init__(self, server, *script, port=0):
+        ports = iter([port, 0])  # for SIP, and for RTP
+        super().__init__(server.uri, make_socket=lambda host: UdpSocket(Address(host, next(ports))))
         self.uri = f"sip:agent@{self.sip.address}"
         self.script = script
         self.requests = []
