@@ -12,7 +12,7 @@ from ivr.grammar.examples import Examples, name_words, plain
 from ivr.grammar.expression import Value
 from ivr.grammar.spotting import Spotter, values, with_slots
 from ivr.models import catalog
-from ivr.models.embedder import Embedder, Vectors
+from ivr.models.embedder import Embedder
 from ivr.models.trained import trained
 from ivr.routing.classifier import Classifier, Evidence, Matrix, train
 from ivr.routing.preamble import (
@@ -29,6 +29,7 @@ MAX_WORDS = 120  # of one request; about what 30 seconds hold
 _FORMAT = 1  # takes a new number whenever the classifier's training changes
 _RAMBLING_WORDS = 12
 _BESIDE_THE_POINT = 0.1  # a clause this far out of scope, and this far behind the best one
+_CLEAR_FIT = 0.35  # a request this far inside the scope is not worth the time to take apart
 _TRIMMING_COST = 0.05
 _OTHER_LINES_WORDS = 40  # bounds the time that lines after the first may take
 _LEAST_LINE = 0.001
@@ -100,36 +101,38 @@ class Router:
         first, *others = shares
         others = [text for text in others if text and shares[text] >= _LEAST_LINE]
         others = others[: _OTHER_LINES_WORDS // len(first.split())]
-        readings, parts = self._readings(first)
-        vectors = self._embedder.embed([*others, *readings, *parts])  # one pass, where they fit
-        vectors, of_parts = np.split(vectors, [len(vectors) - len(parts)])
-        trimmed = self._trimmed(parts, of_parts)
-        if trimmed:
-            vectors = np.append(vectors, self._embedder.embed([trimmed]), axis=0)
-        evidence = self._classifier.weigh(vectors)
-        evidence.fits[-1] -= _TRIMMING_COST * bool(trimmed)
+        readings = self._readings(first)
+        evidence = self._evidence([*others, *readings])
+        if trimmed := self._trimmed(readings[-1], evidence.fit[len(others) :].max()):
+            scores, fits = self._evidence([trimmed])
+            evidence = Evidence(
+                np.vstack([evidence.scores, scores]),
+                np.vstack([evidence.fits, fits - _TRIMMING_COST]),
+            )
         rows = [len(others) + int(evidence.fit[len(others) :].argmax()), *range(len(others))]
         heard = np.sqrt([[shares[text] for text in (first, *others)]], dtype=np.float32)
         weights = heard * np.exp(_TRUST_IN_FIT * evidence.fit[rows])
         weights /= weights.sum()
         return Evidence(weights @ evidence.scores[rows], weights @ evidence.fits[rows])
 
-    def _readings(self, text: str) -> tuple[list[str], list[str]]:
-        """Ways to read `text`, of which the best will count; and its clauses, if it may ramble."""
+    def _evidence(self, texts: list[str]) -> Evidence:
+        return self._classifier.weigh(self._embedder.embed(texts))
+
+    def _readings(self, text: str) -> list[str]:
+        """Ways to read `text`, of which the one that fits best will count."""
         bare = without_courtesies(without_introduction(text))
         words = tuple(bare.split())
         spots = [spot for spot in self._spotter.spots(words) if spot.slot in self._spotter.marked]
         general = _as_learned(" ".join(with_slots(words, spots)))
-        if len(words) < _RAMBLING_WORDS:
-            return list(dict.fromkeys([text, bare, general])), []
-        parts = clauses(general)
-        return list(dict.fromkeys([bare, general])), parts if len(parts) > 1 else []
+        ways = [text, bare, general] if len(words) < _RAMBLING_WORDS else [bare, general]
+        return list(dict.fromkeys(ways))
 
-    def _trimmed(self, parts: list[str], vectors: Vectors) -> str | None:
-        """The request without its clauses that are beside the point, if it has any."""
-        if not parts:
+    def _trimmed(self, text: str, fit_so_far: float) -> str | None:
+        """`text` without its clauses that are beside the point, if it has any."""
+        parts, is_clear = clauses(text), fit_so_far > self._classifier.bar + _CLEAR_FIT
+        if is_clear or len(text.split()) < _RAMBLING_WORDS or len(parts) < 2:
             return None
-        fit = self._classifier.weigh(vectors).fit
+        fit = self._evidence(parts).fit
         floor = min(self._classifier.bar, fit.max()) - _BESIDE_THE_POINT
         kept = [part for part, fits in zip(parts, fit, strict=True) if fits >= floor]
         return without_courtesies(" ".join(kept)) if kept != parts else None
