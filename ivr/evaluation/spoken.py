@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
 from ivr.audio import Samples, from_pcm
@@ -11,9 +12,11 @@ from ivr.caller.script import next_prompt
 from ivr.dialog.messages import Listen, Record
 from ivr.dialog.prompts import Respeller, Speech
 from ivr.dialog.session import Session
+from ivr.errors import UserError
 from ivr.evaluation.rehearsal import Rehearsal
 from ivr.evaluation.suite import Result, Suite
 from ivr.evaluation.testfile import Test
+from ivr.server.reload import settle_memory
 from ivr.server.server import answering, load_engines
 from ivr.site.site import Site
 from ivr.telephony.config import TelephonyConfig
@@ -22,6 +25,7 @@ from ivr.telephony.exchange import Exchange
 _AT_ONCE = 4
 _PATIENCE_S = 180.0
 _POLL_S = 0.02
+_REDIALS, _REDIAL_S = 10, 2.0
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,15 @@ class _SpokenLine:
             call.transferred = None
 
 
+async def _dial(uri: str, stack: AsyncExitStack) -> Phone:
+    """On a busy machine, the server refuses calls for a while."""
+    for _ in range(_REDIALS):
+        with suppress(UserError):
+            return await stack.enter_async_context(Phone(uri))
+        await asyncio.sleep(_REDIAL_S)
+    return await stack.enter_async_context(Phone(uri))
+
+
 def run_spoken(suite: Suite) -> list[Result]:
     stage = _Stage(**vars(suite.site), rehearsals={})
     engines = load_engines(stage)
@@ -91,10 +104,14 @@ def run_spoken(suite: Suite) -> list[Result]:
 
     texts = {str(step.says) for test in suite.tests for step in test.steps if step.says}
     speech = {text: speak(text) for text in texts}
+    # The callers share this process, so whatever is slow the first time would cut their speech.
+    asyncio.run(suite.run_typed(engines.interpreter))
+    settle_memory()
 
     async def place(number: int, test: Test, lines: asyncio.Semaphore) -> Result:
         call = stage.rehearsals[str(number)] = Rehearsal(stage, test)
-        async with lines, Phone(f"sip:{number}@{exchange.address}") as phone:
+        async with lines, AsyncExitStack() as stack:
+            phone = await _dial(f"sip:{number}@{exchange.address}", stack)
             line = _SpokenLine(phone, call, speech, engines.interpreter)
             await line.settle(0)
             return await suite.run(test, call, line)
