@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from ivr.errors import SourceError
 from ivr.source.document import load_yaml
+from ivr.source.text import with_drafts
 
 
 def test_scalars_stay_as_typed(write):
@@ -30,6 +31,13 @@ def test_text_pasted_from_a_web_page_reads_the_same(write):
     assert load_yaml(write("a.yaml", "a:\n\xa0\xa0b:\xa0c\n\t\n")) == {"a": {"b": "c"}}
 
 
+def test_a_draft_stands_in_for_its_file(write):
+    path = write("a.yaml", "a: saved")
+    with with_drafts({path.resolve(): b"a: draft"}):
+        assert load_yaml(path) == {"a": "draft"}
+    assert load_yaml(path) == {"a": "saved"}
+
+
 BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 
 
@@ -39,7 +47,8 @@ BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n
         ("```yaml\na: 1\nb: 2", "a.yaml:1:1: this line is Markdown, not YAML; remove it"),
         (
             'a: "b\nc: d',
-            "a.yaml:2:5: not valid YAML: found unexpected end of stream; the quote on line 1 is never closed",
+            "a.yaml:2:5: not valid YAML: found unexpected end of stream; "
+            "the quote on line 1 is never closed",
         ),
         ("# nothing", "a.yaml:1:1: the file is empty"),
         ("a: 1\na: 2", "a.yaml:2:1: 'a' appears twice; the first is on line 1"),

@@ -1,7 +1,7 @@
 """Text that remembers where it was typed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -14,6 +14,7 @@ from ivr.errors import Place, Problem, SourceError, UserError
 MAX_FILE_BYTES = 20_000_000
 
 _files_read: ContextVar[set[Path]] = ContextVar("files_read")
+_drafts: ContextVar[Mapping[Path, bytes]] = ContextVar("drafts")
 
 
 class Text(str):
@@ -52,12 +53,24 @@ def noting_files() -> Iterator[set[Path]]:
         _files_read.reset(token)
 
 
+@contextmanager
+def with_drafts(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """In the block, these resolved paths are read as if they had been saved with `contents`."""
+    token = _drafts.set(contents)
+    try:
+        yield
+    finally:
+        _drafts.reset(token)
+
+
 def note_file(path: Path) -> None:
     _files_read.get(set()).add(path.resolve())
 
 
 def read_bytes(path: Path) -> bytes:
     note_file(path)
+    if (draft := _drafts.get({}).get(path.resolve())) is not None:
+        return draft
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
