@@ -24,7 +24,7 @@ _NEED_RESTART = *TelephonyConfig.model_fields, "data", "monitor", "log_format"
 _SETTLE_MS = 150  # an editor saves in several steps
 _LOOK_MS = 5000  # network folders and swapped links give no notice
 
-Stamps = dict[Path, tuple[int, int, int]]
+Stamps = dict[Path, tuple[int, int, int]]  # when each file changed, its size and its inode
 
 
 class Reloader:
@@ -41,8 +41,8 @@ class Reloader:
 
     async def run(self, loaded_at_ns: int) -> None:
         """Until cancelled. The site was read after `loaded_at_ns`."""
-        folders, stamps = await asyncio.to_thread(self._survey)
-        known = {path: stamp for path, stamp in stamps.items() if stamp[0] < loaded_at_ns}
+        _, stamps = await asyncio.to_thread(self._survey)
+        folders, known = await self._look({p: s for p, s in stamps.items() if s[0] < loaded_at_ns})
         while True:
             try:
                 folders, known = await self._watch(folders, known)

@@ -64,8 +64,9 @@ class _Service:
         loop.add_signal_handler(signal.SIGINT, self._stop)
         loop.add_signal_handler(signal.SIGTERM, self._terminate)
         switchboard.closed_because = "starting"
-        work = partial(prepare, switchboard.site, switchboard.services.engines)
-        loading: asyncio.Future[Any] = asyncio.wrap_future(in_background(work))
+        loading: asyncio.Future[Any] = asyncio.wrap_future(
+            in_background(lambda: prepare(switchboard.site, switchboard.services.engines))
+        )
         with self.monitor.serving(self._health, self._metrics):
             async with switchboard.answering(self._exchange):
                 terminated = asyncio.create_task(self._terminated.wait())
