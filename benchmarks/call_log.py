@@ -33,6 +33,7 @@ _QUERIES = {
 _SELECTIONS = {
     "latest calls": Selection(limit=50),
     "live calls": Selection(outcome="live"),
+    "a common word": Selection(words="card", limit=50),
     "words that nobody said": Selection(words="giraffe", limit=50),
 }
 

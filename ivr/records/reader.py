@@ -54,14 +54,12 @@ class LogReader:
     def calls(self, selection: Selection) -> Iterator[CallEntry]:
         """The oldest first. It reads a page at a time, so a slow export holds no lock."""
         condition, values = self._condition(selection)
-        after = ""
-        if selection.limit:
-            query = f"SELECT id FROM calls WHERE {condition} ORDER BY id DESC LIMIT 1 OFFSET ?"
-            (after,) = self.database.execute(query, [*values, selection.limit]).fetchone() or [""]
-        query = f"SELECT * FROM calls WHERE id > ? AND {condition} ORDER BY id LIMIT {_PAGE}"
-        while rows := self.database.execute(query, [after, *values]).fetchall():
-            yield from map(self._call, rows)
-            after = rows[-1]["id"]
+        query = f"SELECT id FROM calls WHERE {condition} ORDER BY id DESC LIMIT ?"
+        ids = [row[0] for row in self.database.execute(query, [*values, selection.limit or -1])]
+        query = "SELECT * FROM calls WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
+        for start in reversed(range(0, len(ids), _PAGE)):
+            page = json.dumps(ids[start : start + _PAGE])
+            yield from map(self._call, self.database.execute(query, [page]).fetchall())
 
     def call(self, name: str) -> CallEntry:
         """By its id, or the end of its id, or its SIP Call-ID."""
@@ -95,8 +93,8 @@ class LogReader:
         return call
 
     def _condition(self, selection: Selection) -> tuple[str, list[Any]]:
-        said = """EXISTS (SELECT 1 FROM turns INDEXED BY turns_words
-            WHERE call = id AND text IS NOT NULL AND instr(text, ?))"""
+        said = """id IN (SELECT call FROM turns INDEXED BY turns_words
+            WHERE text IS NOT NULL AND instr(text, ?))"""
         tests = {
             "id >= ?": selection.since and id_prefix(selection.since),
             "id < ?": selection.until and id_prefix(selection.until),

@@ -59,7 +59,9 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
-def test_calls_are_selected(data):
+def test_calls_are_selected(data, monkeypatch):
+    monkeypatch.setattr("ivr.records.reader._PAGE", 2)
+    assert callers(data)[::2] == ["100", "300"]
     assert callers(data, outcome="abandoned") == callers(data, caller="100") == ["100"]
     assert callers(data, until=time.time() - 3 * DAY_S) == ["100"]
     assert callers(data, since=time.time() - DAY_S) == callers(data, limit=1) == ["300"]
