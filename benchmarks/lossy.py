@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from ivr.audio.files import read_audio
 from ivr.caller.phone import Phone
 from ivr.caller.script import Reply, converse
+from ivr.errors import UserError
 from ivr.server.server import answering, load_engines
 from ivr.site.site import load_site
 from ivr.telephony.address import Address, UdpSocket
@@ -27,6 +28,7 @@ states:
 """
 _TRIES = 3
 _AT_ONCE = 10
+_DIALS, _REDIAL_S = 5, 5.0
 
 
 class LossySocket(UdpSocket):
@@ -62,13 +64,23 @@ async def place(uri: str, number: str, reply: Reply, loss: float, jitter_s: floa
 
 
 async def _measure(uri: str, replies: dict[str, Reply], loss: float, jitter_s: float) -> str:
-    lines = asyncio.Semaphore(_AT_ONCE)
+    lines, outcomes = asyncio.Semaphore(_AT_ONCE), Counter[str]()
 
-    async def call(number: str) -> str:
+    async def call(number: str) -> None:
         async with lines:
-            return await place(uri, number, replies[number], loss, jitter_s)
+            for _ in range(_DIALS):
+                try:
+                    outcome = await place(uri, number, replies[number], loss, jitter_s)
+                except UserError as error:  # such as a busy machine's 503
+                    outcomes[f"redialled after: {error}"] += 1
+                    await asyncio.sleep(_REDIAL_S)
+                else:
+                    outcomes[outcome] += 1
+                    return
+            outcomes["never connected"] += 1
 
-    return str(dict(Counter(await asyncio.gather(*map(call, replies)))))
+    await asyncio.gather(*map(call, replies))
+    return str(dict(outcomes))
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Mapping
 from functools import cache
+from urllib.parse import quote
 
 import numpy as np
 
@@ -19,7 +20,8 @@ _log = logging.getLogger(__name__)
 
 NOTIFY_S = 6.0  # RFC 3515 wants the first NOTIFY at once
 REFER_S = 60.0  # for the destination to answer, once a NOTIFY has said that it is being tried
-MAX_HEADER_BYTES = 600  # a REFER holds them twice, and once at up to three bytes for one
+MAX_HEADER_BYTES = 2400  # as they are and escaped, since a REFER holds them both ways
+NO_NOTIFY = Failure(("timeout", "no_answer"))
 
 _QUIET_S = 1.5  # most REFERs are over by then, and need no ringback
 _RING_HZ, _RING_S, _RING_CYCLE_S, _RING_LEVEL = (440, 480), 2.0, 6.0, 0.08
@@ -33,9 +35,10 @@ async def transfer(leg: Leg, order: Transfer) -> Failure | None:
     A bridge returns when it has ended. Raises HungUpError if the caller gives up first.
     """
     headers = {name: _one_line(value) for name, value in order.headers.items()}
-    if sum(len(f"{name}: {value}".encode()) for name, value in headers.items()) > MAX_HEADER_BYTES:
-        _log.error("cannot transfer: its headers are over %d bytes", MAX_HEADER_BYTES)
-        return _failure("513")
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items()).encode()
+    if len(lines) + len(quote(lines, safe="")) > MAX_HEADER_BYTES:
+        _log.error("cannot transfer: its headers do not fit in a SIP message")
+        return failure_of("513")
     try:
         if order.ring_s is None:
             return await _refer(leg, order.uri, headers)
@@ -48,7 +51,8 @@ def _one_line(text: str) -> str:
     return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff]+", " ", text).strip()
 
 
-def _failure(status: str) -> Failure:
+def failure_of(status: str) -> Failure:
+    """The reasons that a SIP status gives to `failed`."""
     status = status if status.isdecimal() else "503"  # its worker was lost
     return Failure((status, _FAILURES[int(status)]) if int(status) in _FAILURES else (status,))
 
@@ -82,13 +86,13 @@ async def _refer(leg: Leg, uri: str, headers: Mapping[str, str]) -> Failure | No
             elif event.kind is Kind.TRANSFER_RINGING:
                 accepted, deadline_s = True, began_s + REFER_S
             if event.at_s > deadline_s:
-                return Failure(("timeout", "no_answer"))
+                return NO_NOTIFY
             ringback.keep_up(event.at_s)
     except HungUpError as error:
         if accepted and error.cause == "hangup":
             return None  # many phones and PBXs hang up as soon as they accept a REFER
         raise
-    return None if event.payload.startswith(b"2") else _failure(event.payload.decode())
+    return None if event.payload.startswith(b"2") else failure_of(event.payload.decode())
 
 
 async def _bridge(leg: Leg, order: Transfer, headers: Mapping[str, str]) -> Failure | None:
@@ -125,7 +129,7 @@ async def _bridge(leg: Leg, order: Transfer, headers: Mapping[str, str]) -> Fail
                 return Failure(("no_answer",))
             else:
                 ringback.keep_up(event.at_s)
-        return None if (status := far_end.result()) is None else _failure(status)
+        return None if (status := far_end.result()) is None else failure_of(status)
     except HungUpError:
         if not answered.is_set():
             raise

@@ -11,12 +11,13 @@ from urllib.parse import quote
 
 from ivr.caller.media import EVENT_TYPE, PAYLOAD_TYPES, Media
 from ivr.errors import UserError
+from ivr.telephony import sdp
 from ivr.telephony.address import Address, UdpSocket, local_host
 from ivr.telephony.client import Client
 from ivr.telephony.sip import Dialog, MalformedError, Message, host_of, uri_of
 
 _ANSWER_S = 16.0
-SDP = "Content-Type", "application/sdp"
+SDP = "Content-Type", sdp.TYPE
 
 
 class Phone:
@@ -102,8 +103,8 @@ class Phone:
         )
 
     def start_media(self, description: Message) -> None:
-        sdp = description.body.decode("latin-1")
-        host, port = re.search(r"c=IN IP4 (\S+)", sdp), re.search(r"m=audio (\d{1,5})", sdp)
+        text = description.body.decode("latin-1")
+        host, port = re.search(r"c=IN IP4 (\S+)", text), re.search(r"m=audio (\d{1,5})", text)
         if not (host and port):
             raise UserError("the call was answered with no audio")
         to = Address.resolve(f"{host[1]}:{port[1]}")

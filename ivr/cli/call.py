@@ -34,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--silence", dest="replies", action="append_const", const=("silence", ""), help="no reply"
     )
+    parser.add_argument("--from", dest="number", default="caller", help="the caller's number")
     parser.add_argument("--transcribe", action="store_true", help="print the words of each prompt")
     parser.add_argument("--record", type=Path, metavar="FILE", help="save what was heard, as WAV")
 
@@ -49,7 +50,7 @@ def _reply(kind: str, value: str, voice: Voice) -> Reply:
 
 
 def run(options: Namespace) -> None:
-    phone, voice, interpreter = Phone(options.uri), Voice(), Interpreter()
+    phone, voice, interpreter = Phone(options.uri, options.number), Voice(), Interpreter()
     replies = [_reply(kind, value, voice) for kind, value in options.replies or []]
     if options.transcribe:
         interpreter.prepare([])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
+from ivr.call.transfer import NO_NOTIFY, failure_of
 from ivr.dialog.messages import (
     Action,
     Done,
@@ -28,20 +29,15 @@ from ivr.source.document import native
 T = TypeVar("T")
 
 CALLER, CALLEE = "+14125550199", "ivr"
-_SIP_REASONS = {
-    "486": "busy",
-    "600": "busy",
-    "408": "no_answer",
-    "480": "no_answer",
-    "487": "no_answer",
-}
 
 
 def transfer_failure(outcome: str) -> Failure | None:
     """None if the destination answers."""
     if outcome == "answered" or outcome.startswith("2"):
         return None
-    return Failure((outcome, _SIP_REASONS[outcome]) if outcome in _SIP_REASONS else (outcome,))
+    if outcome.isdecimal():
+        return failure_of(outcome)
+    return NO_NOTIFY if outcome == "timeout" else Failure((outcome,))
 
 
 def matches(pattern: str, request: Request) -> bool:

@@ -104,4 +104,4 @@ class TelephonyConfig(Schema):
     local_networks: Networks = Field(default_factory=list)
     rtp_ports: Annotated[tuple[int, int], BeforeValidator(_ports)] = (20000, 29999)
     rtp_timeout: Seconds = 60
-    srtp: Literal["optional", "required"] = "optional"
+    srtp: Annotated[Literal["optional", "required"], shorthand(str.lower)] = "optional"

@@ -174,7 +174,8 @@ class Agent(Phone):
         return None
 
     def send(self, invite, status, *headers):
-        response = invite.response(status, "agent", self.contact, *headers)
+        routes = (("Record-Route", route) for route in invite.all("record-route"))
+        response = invite.response(status, "agent", self.contact, *routes, *headers)
         if response.status == 200:
             response.put(*SDP)
             response.put_body(self.offer().encode())

@@ -92,10 +92,10 @@ async def test_a_refer_carries_values_as_text_only():
 
 async def test_headers_fit_up_to_their_limit(caplog):
     async with exchange() as rig, rig.call(Pbx(rig, news=[OK])) as (_, leg):
-        long, too_long = ({"X-A": "&" * length} for length in (595, 596))
+        long, too_long = ({"X-A": "&" * length} for length in (594, 595))
         assert await transfer(leg, Transfer((), DESK, headers=too_long)) == Failure(("513",))
         assert await transfer(leg, Transfer((), DESK, headers=long)) is None
-    assert "its headers are over 600 bytes" in caplog.text
+    assert "its headers do not fit in a SIP message" in caplog.text
 
 
 @pytest.mark.parametrize("first_to_leave", ["caller", "agent"])
