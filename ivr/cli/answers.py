@@ -1,17 +1,22 @@
 """Prints answers, for `recognize` and `parse`."""
 
 import json
+from typing import Any
 
-from ivr.grammar.answer import Answer
+from ivr.grammar.answer import Answer, Hypothesis
+
+
+def _entry(heard: Hypothesis) -> dict[str, Any]:
+    entry = {"value": heard.value, "text": heard.text, "confidence": round(heard.confidence, 4)}
+    slots = {name: round(confidence, 4) for name, confidence in heard.slot_confidence.items()}
+    extras = {"words": heard.words, "slots": slots, "in_passing": heard.in_passing}
+    return entry | {name: extra for name, extra in extras.items() if extra}
 
 
 def show(source: str, answer: Answer, *, as_json: bool) -> None:
     match, best = answer.match, next(iter(answer.nbest), None)
     if as_json:
-        nbest = [
-            {"value": heard.value, "text": heard.text, "confidence": round(heard.confidence, 4)}
-            for heard in answer.nbest
-        ]
+        nbest = list(map(_entry, answer.nbest))
         fields = {
             "input": source,
             "status": answer.status,

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
+from io import TextIOWrapper
 from typing import NoReturn
 
 from ivr.errors import SourceError, UserError
@@ -22,6 +23,7 @@ COMMANDS = {
     "parse": "the same for text",
     "phrases": "list what a grammar accepts, and what in it is ambiguous or sounds alike",
     "evaluate": "measure a grammar on labelled recordings or text",
+    "adapt": "learn how this site's callers sound, from labelled recordings",
     "calls": "list, show and export the call log",
     "console": "see where callers struggle, and fix it, in a browser",
     "doctor": "say why calls do not arrive, or have no audio",
@@ -48,6 +50,8 @@ def _options() -> Namespace:
 def main() -> NoReturn:
     # Our matrices are small, and idle BLAS threads spin on the cores that calls need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = _options()
         sys.exit(options.run(options))

@@ -15,7 +15,7 @@ from ivr.call.interpreter import Interpreter
 from ivr.errors import UserError
 from ivr.grammar.answer import Answer, Grammar
 from ivr.grammar.expression import Value
-from ivr.source.table import read_table
+from ivr.source.table import column_key, read_table
 from ivr.source.text import Text
 
 
@@ -24,6 +24,7 @@ class Case:
     value: str  # empty if the input is outside the grammar
     text: str = ""  # the input, or what is said in the recording
     audio: Text | None = None
+    speaker: str = ""
 
     @property
     def name(self) -> str:
@@ -62,11 +63,14 @@ def _matches(label: Value, value: Value) -> bool:
 
 
 def read_cases(path: Path) -> list[Case]:
-    wanted = ["audio", "text", "value"], ["audio", "value"], ["text", "value"]
-    rows = read_table(path, *wanted)
+    table = read_table(path, ["audio", "value"], ["text", "value"])
+    rows = [{column_key(name): cell for name, cell in row.items()} for row in table]
     if not rows:
         raise UserError(f"{path}: there are no cases")
-    return [Case(row["value"], row.get("text", ""), row.get("audio") or None) for row in rows]
+    return [
+        Case(row["value"], row.get("text", ""), row.get("audio") or None, row.get("speaker", ""))
+        for row in rows
+    ]
 
 
 def answer_all(cases: Sequence[Case], grammar: Grammar, interpreter: Interpreter) -> list[Answer]:

@@ -1,6 +1,7 @@
 """Finds a grammar by the name that a dialog or a command gives it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ivr.errors import Problem, SourceError, UserError, unknown
@@ -14,7 +15,7 @@ from ivr.grammar.standard import SUFFIXES
 from ivr.grammar.table import read_table_grammar
 from ivr.source.document import Mapping, load_yaml
 from ivr.source.problems import Problems
-from ivr.source.text import Text
+from ivr.source.text import Text, note_file, read_bytes
 
 MAX_DEPTH = 10
 
@@ -26,11 +27,27 @@ class GrammarLoader:
         self._locale = locale
         self._folders = folders
         self._files: dict[Path, Grammar] = {}
+        self._adapted: dict[Rules, Rules] = {}
         self._open: list[Path] = []
 
     def load(self, name: str) -> Grammar:
-        kind = name.partition("?")[0].strip().lower()
-        if kind in builtin.NAMES:
+        grammar, path = self._written(name), self.adaptation_path(name)
+        note_file(path)  # so that a site reloads when one appears
+        if not (isinstance(grammar, Rules) and path.exists()):
+            return grammar
+        if grammar not in self._adapted:
+            self._adapted[grammar] = replace(grammar, adaptation=(str(path), read_bytes(path)))
+        return self._adapted[grammar]
+
+    def adaptation_path(self, name: str) -> Path:
+        """Beside a grammar's file. A built-in's is in the last folder that exists."""
+        if _kind(name) in builtin.NAMES:
+            folder = next(filter(Path.is_dir, reversed(self._folders)), self._folders[0])
+            return folder / f"{_kind(name)}.adapted"
+        return Path(f"{self._find(name.partition('#')[0], 'grammar', builtin.NAMES)}.adapted")
+
+    def _written(self, name: str) -> Grammar:
+        if _kind(name) in builtin.NAMES:
             return builtin.load(name, self._locale)
         file, _, rule = name.partition("#")
         if Path(file).suffix.lower() in SUFFIXES:
@@ -99,6 +116,14 @@ class GrammarLoader:
         raise name.error("a grammar of examples cannot fill a slot")
 
 
+def _kind(name: str) -> str:
+    return name.partition("?")[0].strip().lower()
+
+
+def command_loader() -> GrammarLoader:
+    """For a grammar named on the command line."""
+    return GrammarLoader([Path(), Path("grammars")])
+
+
 def load_grammar(name: str) -> Grammar:
-    """A grammar named on the command line."""
-    return GrammarLoader([Path(), Path("grammars")]).load(name)
+    return command_loader().load(name)

@@ -66,6 +66,7 @@ class Rules:
     values: tuple[Value, ...] | None = None  # all that it can give, where that is a short list
     slots: Mapping[str, "Rules"] = field(default_factory=dict)  # each as a grammar of its own
     prior: Callable[[Value], float] | None = None  # how likely a value is, in nats
+    adaptation: tuple[str, bytes] | None = None  # the name and content of what `ivr adapt` wrote
 
     @cached_property
     def spoken(self) -> Language:

@@ -74,7 +74,7 @@ class Classifier:
 
     def held_out(self) -> Evidence:
         """For each example, by a classifier that was trained on all the others."""
-        from scipy.linalg.lapack import strtri  # type: ignore[import-untyped]
+        from scipy.linalg.lapack import strtri
 
         scores, nearest = np.empty_like(self.weights), np.empty_like(self.weights)
         for start in range(0, len(self.vectors), _ROWS):
@@ -106,7 +106,7 @@ class Classifier:
 
 def train(vectors: Vectors, targets: Targets) -> Classifier:
     # Slow to import, and a warm start does not train.
-    from scipy.linalg import cho_solve  # type: ignore[import-untyped]
+    from scipy.linalg import cho_solve
 
     weights = np.zeros((len(targets), targets[-1] + 1), np.float32)
     for rows, labels in _groups(vectors, targets):

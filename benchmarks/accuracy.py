@@ -1,0 +1,88 @@
+"""Accuracy on real speech, clean and through bad channels, with the worst speakers.
+
+    python -m benchmarks.accuracy CORPUS digit digits boolean
+    python -m benchmarks.accuracy CORPUS coffee --channels gsm room 6 12 --noises rain
+
+A number is a signal-to-noise ratio in dB. `SET=GRAMMAR` hears a set under a grammar that it is
+outside of, so that every answer accepted is a false accept.
+"""
+
+import os
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.channels import CHANNELS, Channel, noise, through
+from ivr.call.interpreter import Interpreter
+from ivr.evaluation.cases import Case, read_cases
+from ivr.evaluation.scoring import Score
+from ivr.grammar.answer import Answer, Grammar
+from ivr.grammar.loader import GrammarLoader
+
+GRAMMARS = {
+    "boolean": "boolean",
+    "coffee": "coffee/coffee.yaml",
+    "date": "date?past=true",
+    "digit": "digits?length=1",
+    "digits": "digits",
+    "letters": "letters",
+}
+_FEWEST_ANSWERS = 3  # for a speaker's own figure to mean anything
+
+
+def _hear(
+    interpreter: Interpreter, cases: Sequence[Case], grammar: Grammar, channel: Channel
+) -> list[Answer]:
+    def hear(seed: int) -> Answer:
+        return interpreter.hear(through(channel, cases[seed].samples(), seed), [grammar])
+
+    interpreter.prepare([grammar])
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(hear, range(len(cases))))
+
+
+def _speakers(cases: Sequence[Case], answers: Sequence[Answer]) -> str:
+    right: dict[str, list[bool]] = {}
+    for case, answer in zip(cases, answers, strict=True):
+        if case.speaker and case.value:
+            first = bool(answer.nbest) and case.is_right(answer.nbest[0].value)
+            right.setdefault(case.speaker, []).append(first)
+    counted = [own for own in right.values() if len(own) >= _FEWEST_ANSWERS]
+    worst = sorted(counted, key=lambda own: sum(own) / len(own))[:3]
+    return ", ".join(f"{sum(own)}/{len(own)}" for own in worst)
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("sets", nargs="+", metavar="SET[=GRAMMAR]")
+    parser.add_argument("--channels", nargs="+", default=["clean"], help=", ".join(CHANNELS))
+    parser.add_argument("--noises", nargs="+", default=["*"], help="names in CORPUS/noise")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
+    options = parser.parse_args()
+
+    noises = sorted(p for name in options.noises for p in options.corpus.glob(f"noise/{name}.wav"))
+    interpreter, all_cases, all_answers = Interpreter(), [], []
+    print("set      channel      cases   first   right   wrong  let in  worst speakers")
+    for name, _, other in (given.partition("=") for given in options.sets):
+        grammar = GrammarLoader([options.corpus]).load(other or GRAMMARS[name])
+        cases = read_cases(options.corpus / name / "cases.csv")[options.every - 1 :: options.every]
+        cases = [replace(case, value="") for case in cases] if other else cases
+        for label in options.channels:
+            channel = CHANNELS.get(label) or noise(noises, float(label))
+            answers = _hear(interpreter, cases, grammar, channel)
+            score = Score(cases, answers)
+            right, wrong, _, let_in = score.shares(0.5)
+            figures = "".join(f"{x:8.1%}" for x in (score.shares(0)[0], right, wrong, let_in))
+            row = f"{name:9}{label:12}{len(cases):6}{figures}  {_speakers(cases, answers)}"
+            print(row, flush=True)
+            all_cases += cases
+            all_answers += answers
+    for band in Score(all_cases, all_answers).calibration():
+        print("confidence {confidence:.2f}: {right:.1%} of {answers} right".format(**band))
+
+
+if __name__ == "__main__":
+    main()
