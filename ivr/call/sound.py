@@ -7,6 +7,7 @@ from ivr.call.utterance import Utterance
 from ivr.grammar.answer import SURE, Answer
 
 _FILLERS = frozenset(["ah", "eh", "er", "ha", "hm", "hmm", "huh", "mm", "mhm", "uh", "um"])
+_OPENERS = frozenset(["a", "i", "o", "oh", "so", "well"])  # alone, the answer is still to come
 _FAINT = 10 ** (-10 / 10)  # of the caller's own voice
 _CERTAIN = 0.9
 _SLIGHT_S = 0.07  # of speech: less than any word, unless noise covers the rest
@@ -44,9 +45,11 @@ class Sound:
             is_doubtful = self.is_distant or self.utterance.speech_s < _SLIGHT_S
             is_plain = match.text == self.heard.text and self.utterance.speech_s >= _SLIGHT_S
             return match.confidence >= SURE or is_plain or not is_doubtful
-        if self.may_be_tail or self.is_distant or self.utterance.speech_s < _SLIGHT_S:
+        is_slight = self.utterance.speech_s < _SLIGHT_S
+        if self.may_be_tail or self.is_distant or is_slight or self._is_bang:
             return False
-        return len(self.words) > (1 if self.over_prompt else 0)  # a cough may come out as a word
+        words = [word for word in self.words if word not in _OPENERS]
+        return len(words) > (1 if self.over_prompt else 0)  # a cough may come out as a word
 
     @property
     def _is_bang(self) -> bool:

@@ -65,6 +65,12 @@ def test_a_cough_does_not_cancel_the_no_input_timer():
     assert run(Line().add(2, babble(0.2)), SHORT) == [(Answer(), near(6.4))]
 
 
+def test_oh_and_a_pause_before_the_answer_is_not_a_no_match():
+    results = iter([Answer("oh"), final := heard(Completeness.FINAL)])
+    line = Line().add(2, babble(0.3)).add(4, babble(0.5))
+    assert run(line, SHORT, result=lambda _: next(results))[0][0] is final
+
+
 def test_um_at_the_last_moment_earns_more_time():
     [(answer, at_s)] = run(Line().add(6, babble(0.3)), SHORT, result=Answer("um"))
     assert (answer.status, at_s > 8) == (Status.NO_INPUT, True)
