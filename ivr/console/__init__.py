@@ -1,0 +1,1 @@
+"""The administrator's web pages: see where callers struggle, and fix it."""

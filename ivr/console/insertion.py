@@ -1,0 +1,152 @@
+"""Adds to a YAML or CSV file, and leaves every other byte of it as it was."""
+
+import csv
+import io
+import json
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from textwrap import indent
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from ivr.source.table import column_key
+from ivr.source.text import read_bytes
+
+_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+
+
+class Draft:
+    """A file with additions that are not yet saved."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._original = read_bytes(path) if path.exists() else b""
+        self._encoding = json.detect_encoding(self._original)
+        # Bytes in a spreadsheet's own encoding pass through untouched.
+        self.before = self.text = self._original.decode(self._encoding, "surrogateescape")
+        self._newline = found[0] if (found := re.search("\r\n?|\n", self.text)) else "\n"
+
+    @property
+    def content(self) -> bytes:
+        return self.text.encode(self._encoding, "surrogateescape")
+
+    @property
+    def is_current(self) -> bool:
+        """Whether nobody has changed the file since it was read."""
+        return self._original == (read_bytes(self.path) if self.path.exists() else b"")
+
+    def save(self) -> None:
+        """Whoever reads the file meanwhile gets all of one version."""
+        self.path.touch()
+        with NamedTemporaryFile(dir=self.path.parent, prefix=".", delete=False) as file:
+            try:
+                file.write(self.content)
+                file.flush()
+                os.fsync(file.fileno())
+                shutil.copymode(self.path, file.name)
+                if os.geteuid() == 0:  # under sudo, the server must still be able to read it
+                    shutil.chown(file.name, self.path.stat().st_uid, self.path.stat().st_gid)
+                Path(file.name).replace(self.path)
+            finally:
+                Path(file.name).unlink(missing_ok=True)
+
+    def root(self) -> Node:
+        """Nodes hold only until the next addition."""
+        text = "\n".join("" if line.isspace() else line for line in _BREAK.split(self.text))
+        documents = yaml.compose_all(text, yaml.CBaseLoader)
+        node: Node = next(root for root in documents if root.value)
+        return node
+
+    def extend(self, node: Node, phrases: Sequence[str]) -> None:
+        """`node` is a list, or a lone item that then becomes one."""
+        written = list(map(scalar, phrases))
+        if isinstance(node, SequenceNode):
+            self.append(node, written)
+        else:
+            own = [self._inline(node)] if node.value else []
+            self._replace(node, f"{'' if own else ' '}[{', '.join([*own, *written])}]")
+
+    def append(self, node: SequenceNode, items: Sequence[str]) -> None:
+        """Each item is YAML already."""
+        end = self._end(node.value[-1]) if node.value else self._offset(node.end_mark) - 1
+        if node.flow_style:
+            self._splice(end, end, ", " * bool(node.value) + ", ".join(items))
+            return
+        start = self._offset(node.start_mark)
+        margin = re.search(
+            r"(?m)(?:^|(?<=\r)) *(?=-\s)", self.text[start - node.start_mark.column :]
+        )
+        spaces = margin[0] if margin else " " * node.start_mark.column
+        line_end = found.start() if (found := _BREAK.search(self.text, end)) else len(self.text)
+        lines = (f"\n{spaces}- {indent(item, spaces + '  ').lstrip()}" for item in items)
+        self._splice(line_end, line_end, "".join(lines))
+
+    def name_list(self, item: Node, key: str | None, phrases: Sequence[str]) -> None:
+        """Turns a bare `item` into a mapping, from `key` or else itself, to it and `phrases`."""
+        own = self._inline(item)
+        self._replace(item, f"{{{key or own}: [{', '.join([own, *map(scalar, phrases)])}]}}")
+
+    def add_entry(self, node: MappingNode, entry: str) -> None:
+        first = node.value[0][0].start_mark
+        gap = ", " if node.flow_style else "\n" + " " * first.column
+        self._splice(self._offset(first), self._offset(first), entry + gap)
+
+    def add_rows(self, like_line: int, texts: Sequence[str]) -> None:
+        """To a table of examples, with the label of the row that ends on line `like_line`."""
+        for delimiter in ",;\t":
+            reader = csv.reader(io.StringIO(self.text, newline=""), delimiter=delimiter)
+            rows = dict((reader.line_num, row) for row in reader)  # noqa: C402
+            keyed = ([column_key(cell) for cell in row] for row in rows.values())
+            if header := next((keys for keys in keyed if {"text", "label"} <= set(keys)), None):
+                break
+        assert header, "the site has loaded, so its table has a header"
+        label, added = rows[like_line][header.index("label")], io.StringIO()
+        csv.writer(added, delimiter=delimiter, lineterminator="\n").writerows(
+            [{"text": text, "label": label}.get(key, "") for key in header] for text in texts
+        )
+        gap = "" if self.text.endswith(("\n", "\r")) else "\n"
+        self._splice(len(self.text), len(self.text), gap + added.getvalue())
+
+    def _inline(self, node: Node) -> str:
+        """A scalar as it was written, if that also holds inside brackets."""
+        as_written = self.text[self._offset(node.start_mark) : self._end(node)]
+        return as_written if as_written[0] in "'\"" else scalar(node.value.strip())
+
+    def _replace(self, node: Node, text: str) -> None:
+        start = self._offset(node.start_mark)
+        self._splice(start, max(start, self._end(node)), text)
+
+    def _end(self, node: Node) -> int:
+        """Just after its last character, and so before any comment."""
+        if not isinstance(node, ScalarNode) and not getattr(node, "flow_style", False):
+            last = node.value[-1]
+            return max(map(self._end, last)) if isinstance(last, tuple) else self._end(last)
+        return len(self.text[: self._offset(node.end_mark)].rstrip())
+
+    def _offset(self, mark: Any) -> int:
+        starts = [0, *(found.end() for found in _BREAK.finditer(self.text)), len(self.text)]
+        return min(starts[mark.line] + int(mark.column), len(self.text))
+
+    def _splice(self, start: int, end: int, text: str) -> None:
+        self.text = self.text[:start] + text.replace("\n", self._newline) + self.text[end:]
+
+
+def scalar(text: str) -> str:
+    is_plain = re.fullmatch(r"\w[\w' ]*(?<! )", text)
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def child(node: Node | None, key: str) -> Node | None:
+    """The value of `key`, which may have been merged in with `<<`."""
+    if not isinstance(node, MappingNode):
+        return None
+    values = {name.value: value for name, value in node.value}
+    merged = values.get("<<")
+    others = merged.value if isinstance(merged, SequenceNode) else [merged] * bool(merged)
+    return values.get(key) or next(filter(None, (child(other, key) for other in others)), None)

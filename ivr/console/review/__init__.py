@@ -1,0 +1,1 @@
+"""From answers that were not understood, through labels, to a changed grammar."""

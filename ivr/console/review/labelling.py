@@ -1,0 +1,104 @@
+"""Gives answers their right value, and keeps each grammar's `cases.csv` in step."""
+
+import csv
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ivr.console.atlas import Asked, Atlas
+from ivr.console.review.doubts import doubts
+from ivr.console.review.labels import Label
+from ivr.console.review.options import Option, own_grammar, resolve
+from ivr.console.workspace import Workspace
+from ivr.errors import UserError
+from ivr.grammar.examples import Examples, plain
+from ivr.records.export import spreadsheet_cell
+
+CASES = "cases.csv"
+MAX_RECORDINGS = 20  # of the same words
+
+
+class Export(NamedTuple):
+    grammar: str
+    file: str
+    labels: int
+    commands: list[str]
+
+
+def give(workspace: Workspace, asked: Asked, wordings: Mapping[str, str], typed: str) -> None:
+    """`wordings` has the words to learn for each text heard. No `typed` value means no answer."""
+    atlas, store = workspace.atlas(), workspace.labels
+    option = resolve(atlas, asked, typed) if typed else Option("", "")
+    kind, folder = option.home and option.home.kind, _folder(asked)
+    is_foreign = kind == "always" or (kind == "choices" and bool(asked.grammar))
+    expected = "" if is_foreign else option.value
+    labels = []
+    recordings: dict[str, bytes] = {}
+    with workspace.editing, workspace.database() as database:
+        for doubt in doubts(database, store.all()):
+            if doubt.asked != asked or doubt.text not in wordings:
+                continue
+            words = plain(wordings[doubt.text])
+            if option.home and not (words and words.isascii()):
+                raise UserError(f"{wordings[doubt.text]!r} has no English words to learn")
+            query = "SELECT wav FROM audio WHERE call = ? AND number = ?"
+            audio = {
+                f"audio/{call}-{number}.wav": wav
+                for call, number in doubt.turns[:MAX_RECORDINGS]
+                for (wav,) in database.execute(query, [call, number])
+            }
+            recordings |= audio
+            about = len(doubt.turns), bool(option.home), folder, expected, tuple(audio)
+            labels.append(Label(asked, doubt.text, words, option.value, *about))
+        if not labels:
+            raise UserError("no answer that still needs a label was ticked")
+        store.add(labels, recordings)
+        _export(workspace, folder)
+
+
+def take_back(workspace: Workspace, batch: int) -> None:
+    with workspace.editing:
+        for folder in {label.folder for label in workspace.labels.remove(batch)}:
+            _export(workspace, folder)
+
+
+def exports(workspace: Workspace, labels: list[Label]) -> Iterator[Export]:
+    atlas, counts = workspace.atlas(), Counter(label.folder for label in labels)
+    for folder, asked in {label.folder: label.asked for label in labels}.items():
+        file = workspace.shown(workspace.labels.folder / folder / CASES)
+        question = atlas.questions.get(asked)
+        name = question.grammar_name if question else asked.grammar
+        name = workspace.shown(Path(name)) if name.startswith("/") else name
+        commands = [
+            shlex.join(["ivr", command, "--grammar", name, file])
+            for command in ("evaluate", "adapt")
+            if name
+        ]
+        yield Export(name or f"the choices of {asked.state}", file, counts[folder], commands)
+
+
+def _folder(asked: Asked) -> str:
+    return re.sub(r"\W+", "-", asked.grammar or f"{asked.dialog}-{asked.state}").strip("-")
+
+
+def _export(workspace: Workspace, folder: str) -> None:
+    atlas, path = workspace.atlas(), workspace.labels.folder / folder / CASES
+    labels = [label for label in workspace.labels.all() if label.folder == folder]
+    if not (rows := dict.fromkeys(row for label in labels for row in _cases(atlas, label))):
+        path.unlink(missing_ok=True)
+        return
+    path.parent.mkdir(exist_ok=True)
+    with (unfinished := path.with_suffix(".new")).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("audio", "text", "value"), *rows])
+    unfinished.replace(path)
+
+
+def _cases(atlas: Atlas, label: Label) -> list[tuple[str, str, str]]:
+    """Words that a closed grammar misheard are no transcript of their recording."""
+    text = spreadsheet_cell(label.words)
+    is_transcript = isinstance(own_grammar(atlas, label.asked), Examples)
+    said = text if is_transcript or label.words != plain(label.text) else ""
+    return [(name, said, label.expected) for name in label.audio] or [("", text, label.expected)]
