@@ -21,10 +21,20 @@ class Said(NamedTuple):
     parts: tuple["Said", ...] = ()
 
 
+class Numeral(NamedTuple):
+    """Typed digits, and the span of words that they are read as."""
+
+    digits: str
+    start: int
+    end: int
+    joined: bool  # to the numeral before it, by a sign alone: 1/2, 10-12
+
+
 class Match(NamedTuple):
     words: tuple[str, ...]
     parts: tuple[Said, ...]  # the rules matched inside, in order
     start: int
+    numerals: tuple[Numeral, ...] = ()  # of the whole utterance, if it was typed
 
 
 #: Gives the value of a match, or None to refuse it (the 31st of June).

@@ -11,6 +11,7 @@ from ivr.grammar.expression import (
     Expression,
     Garbage,
     Match,
+    Numeral,
     Repeat,
     Rule,
     Said,
@@ -39,15 +40,17 @@ class Parser:
         self._root = root
         self._indexes: dict[Choice, dict[str | None, list[int]]] = {}
 
-    def parse(self, words: Words) -> list[Parse]:
-        return self.spans(words, 0).get(len(words), [])
+    def parse(self, words: Words, numerals: tuple[Numeral, ...] = ()) -> list[Parse]:
+        return self.spans(words, 0, numerals).get(len(words), [])
 
-    def spans(self, words: Words, start: int) -> dict[int, list[Parse]]:
+    def spans(
+        self, words: Words, start: int, numerals: tuple[Numeral, ...] = ()
+    ) -> dict[int, list[Parse]]:
         """The parses that begin at `start`, by where they end."""
         found: dict[int, list[Parse]] = {}
         if len(words) <= MAX_WORDS:
             with suppress(RecursionError):  # a recursive rule, gone round too often
-                for parse in _Chart(self, words).parses(self._root, start):
+                for parse in _Chart(self, words, numerals).parses(self._root, start):
                     found.setdefault(parse.end, []).append(parse)
         return found
 
@@ -80,9 +83,10 @@ class Parser:
 
 
 class _Chart:
-    def __init__(self, parser: Parser, words: Words) -> None:
+    def __init__(self, parser: Parser, words: Words, numerals: tuple[Numeral, ...]) -> None:
         self._parser = parser
         self._words = words
+        self._numerals = numerals
         self._found: list[dict[Expression, list[Parse]]] = [{} for _ in range(len(words) + 1)]
 
     def parses(self, node: Expression, start: int) -> list[Parse]:
@@ -145,7 +149,7 @@ class _Chart:
             return inner
         found = []
         for end, cost, parts in inner:
-            value = node.meaning(Match(self._words[start:end], parts, start))
+            value = node.meaning(Match(self._words[start:end], parts, start, self._numerals))
             if value is not None:
                 found.append(Parse(end, cost, (Said(node.name, value, start, end, parts),)))
         return found

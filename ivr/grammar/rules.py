@@ -7,11 +7,11 @@ from math import exp
 from typing import NamedTuple
 
 from ivr.grammar.automaton import Automaton
-from ivr.grammar.expression import NOTHING, Expression, Said, Value
+from ivr.grammar.expression import NOTHING, Expression, Numeral, Said, Value
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.parser import Parser
 from ivr.grammar.unscripted import FILLERS, unscripted
-from ivr.grammar.words import Words, readings, spelled_out
+from ivr.grammar.words import Words, typed_readings
 
 _LOOKAHEAD_STEPS = 300
 _RANK_COST = 1.0  # so that of equal meanings the first is clearly ahead
@@ -37,10 +37,10 @@ class Language:
     def automaton(self) -> Automaton:
         return Automaton(self.root)
 
-    def senses(self, words: Words) -> list[Sense]:
+    def senses(self, words: Words, numerals: tuple[Numeral, ...] = ()) -> list[Sense]:
         """The distinct meanings of `words`, the likeliest first."""
         found: list[tuple[Said, float]] = []
-        for parse in self.parser.parse(words):
+        for parse in self.parser.parse(words, numerals):
             if all(parse.parts[-1].value != said.value for said, _ in found):
                 found.append((parse.parts[-1], parse.cost + _RANK_COST * len(found)))
         weights = [exp(found[0][1] - cost) for _, cost in found]
@@ -90,8 +90,8 @@ class Rules:
         if not self.spoken.automaton.has_sentences:
             return self.keyed.senses(tuple("".join(text.split())))
         best: list[Sense] = []
-        for words in dict.fromkeys([spelled_out(text), *readings(text)]):
-            senses = self.heard.senses(tuple(word for word in words if word not in self.fillers))
+        for words, numerals in dict.fromkeys(typed_readings(text, self.fillers)):
+            senses = self.heard.senses(words, numerals)
             if senses and not (best and best[0].cost <= senses[0].cost):
                 best = senses
                 if not best[0].cost:

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import chain, islice, product
 
 from num2words import num2words
 
 from ivr.errors import UserError
-from ivr.grammar.expression import Expression, Word, choice, sequence
+from ivr.grammar.expression import Expression, Numeral, Word, choice, sequence
 
 Words = tuple[str, ...]
 
@@ -20,10 +20,13 @@ _TOKEN = re.compile(
 )
 _SIGNS = {"&": "and", "%": "percent", "@": "at"}
 _REWRITES = [
+    (re.compile(r"^\s*(?:[-\u2212](\$?)|(\$)-)(?=\.?\d)"), r"minus \1\2"),
+    (re.compile(r"(?<![\w.])\.(?=\d)"), "0."),
+    (re.compile(r"(?<=\d) ?¢"), " cents"),
+    (re.compile(r"\$(\d[\d,.]* (?:thousand|million))\b"), r"\1 dollars"),
     (re.compile(r"\$(\d[\d,]*)\.(\d\d)\b"), r"\1 dollars \2 cents"),
     (re.compile(r"\$(\d[\d,]*(?:\.\d+)?)"), r"\1 dollars"),
     (re.compile(r"(?<![\d.])(\d+)\.(\d+)(?!\.?\d)"), r"\1 point \2"),
-    (re.compile(r"^-(?=\d)"), "minus "),
 ]
 _UNACCENTED = str.maketrans(
     dict(zip("’øØæÆœŒłŁđĐı", "' o O ae Ae oe Oe l L d D i".split(), strict=True))  # noqa: RUF001
@@ -49,19 +52,37 @@ _SAME = [
 ]
 _VARIANTS = {tuple(form.split()): forms for forms in _SAME for form in forms}
 _NEVER_CONTRACTED_LAST = {("i", "am"), ("i", "would"), ("it", "is"), ("that", "is")}  # "yes it is"
+# What people and other recognizers write for a word. The word as typed is tried first.
+_SHORTHAND = {
+    "o": "oh",
+    "its": "it's",
+    "is": "it's",
+    "thats": "that's",
+    "oclock": "o'clock",
+    **{name[:3]: name for name in "march april june july august september".split()},
+    **{name[:3]: name for name in "monday tuesday wednesday thursday friday".split()},
+    "sat": "saturday",
+    "sun": "sunday",
+    "tues": "tuesday",
+    "thurs": "thursday",
+}
 _MAX_READINGS = 64
 _MAX_CARDINAL_DIGITS = 9
 _MAX_ACRONYM = 4
 
 
 def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(_rewritten(text))
+
+
+def _rewritten(text: str) -> str:
     if not text.isascii():
         decomposed = unicodedata.normalize("NFKD", text).translate(_UNACCENTED)
         text = "".join(c for c in decomposed if not unicodedata.combining(c))
     if not text.replace(" ", "").isalpha():
         for pattern, replacement in _REWRITES:
             text = pattern.sub(replacement, text)
-    return _TOKEN.findall(text)
+    return text
 
 
 def number_words(number: int, form: str = "cardinal") -> Words:
@@ -109,8 +130,41 @@ def readings(text: str) -> Iterator[Words]:
 
 def spelled_out(text: str) -> Words:
     """The reading with each numeral digit by digit, and each word in capitals letter by letter."""
-    ways = (_spelled(t) if t.isdecimal() else _ways(t)[-t.isupper()] for t in _tokens(text))
-    return tuple(chain.from_iterable(ways))
+    return tuple(chain.from_iterable(map(_by_character, _tokens(text))))
+
+
+def _by_character(token: str) -> Words:
+    if token.isdecimal():
+        return _spelled(token)
+    if token[0].isdecimal() and token.isupper():  # the 2ND of a postcode
+        return *_spelled(token[:-2]), *token[-2:].lower()
+    return _ways(token)[-token.isupper()]
+
+
+def typed_readings(
+    text: str, skipped: Container[str]
+) -> Iterator[tuple[Words, tuple[Numeral, ...]]]:
+    """The readings of an answer without the `skipped` words, and where its numerals lie in each."""
+    text = _rewritten(text)
+    tokens = list(_TOKEN.finditer(text))
+    ways = [_ways(token[0]) for token in tokens]
+    spelled = [_by_character(token[0]) for token in tokens]
+    picks = [spelled, *islice(product(*ways), _MAX_READINGS)]
+    longhand = [
+        [(_SHORTHAND[short],) if (short := token[0].lower()) in _SHORTHAND else way
+         for token, way in zip(tokens, pick, strict=True)]
+        for pick in picks
+    ]  # fmt: skip
+    for pick in [*picks, *longhand]:
+        words: list[str] = []
+        numerals = []
+        for token, way in zip(tokens, pick, strict=True):
+            start = len(words)
+            words += (word for word in way if word not in skipped)
+            if digits := re.sub(r"\D", "", token[0]):
+                joined = bool(re.fullmatch(r"\d\S", text[: token.start()][-2:]))
+                numerals.append(Numeral(digits, start, len(words), joined))
+        yield tuple(words), tuple(numerals)
 
 
 def written_words(text: str) -> list[list[Words]]:

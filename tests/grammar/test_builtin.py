@@ -47,12 +47,14 @@ CASES = {
     """,
     "alphanumeric": """
         w two zero a b = W20AB | W20AB = W20AB | whiskey twenty a for apple = W20A | #9120 = W2
+        SW1 2ND = SW12ND
     """,
     "number": """
         forty two = 42 | a hundred and five = 105 | twelve hundred = 1200 | one twenty five = 125
         two million three hundred thousand and four = 2300004 | 1,250 = 1250 | 1250 = 1250
         three point one four = 3.14 | 3.05 = 3.05 | minus five = -5 | two and a half = 2.5
         zero = 0 | four two = 42 | #42 = 42 | #3*5 = 3.5 | hundred hundred = -
+        .5 = 0.5 | \u22125 = -5 | 1.5 million = 1500000 | 1/2 = - | 10-12 = - | 1,5 = -
     """,
     "number?min=1;max=10": "ten = 10 | eleven = - | #0 = -",
     "currency": """
@@ -61,6 +63,7 @@ CASES = {
         sixty five = 65.00 | a dollar five = 1.05 | ninety nine cents = 0.99 | $1,200.05 = 1200.05
         two hundred fifty = 250.00 | two fifty dollars = 250.00 | twenty bucks = 20.00
         a hundred and twenty five dollars = 125.00 | #12*5 = 12.50 | 1.234 = -
+        $.99 = 0.99 | 50¢ = 0.50 | $-5 = - | $2 million = 2000000.00 | 10-12 = -
     """,
     "date": """
         the third of March = 2027-03-03 | eleven twenty seven fifty seven = 1957-11-27
@@ -74,6 +77,8 @@ CASES = {
         Friday March fifth = 2027-03-05
         Monday March fifth = - | February 1966 = - | May 20 2001 = 2001-05-20
         #11271957 = 1957-11-27 | #19571127 = 1957-11-27 | #0303 = 2027-03-03 | #0000 = -
+        28 1983 = - | 2208 = - | 1983 = - | 07 2020 = - | 20 1 1983 = 1983-01-20
+        112757 = 1957-11-27 | 3-Mar-2027 = 2027-03-03 | Tue = 2027-01-05
     """,
     "date?past=true": """
         March third = 2026-03-03 | March third twenty eight = 1928-03-03 | tomorrow = -
@@ -82,12 +87,15 @@ CASES = {
     "date?past=true;year=true": "March third = - | #0303 = - | March 3rd '05 = 2005-03-03",
     "date?dayfirst=true": """
         3/4/2020 = 2020-04-03 | the 17th of the 6th 1999 = 1999-06-17 | #03042020 = 2020-04-03
+        2408 1980 = 1980-08-24 | 28 of 5 2003 = 2003-05-28 | O2 11 19 83 = 1983-11-02
+        13021 983 = 1983-02-13
     """,
     "time": """
         two thirty p m = 14:30 | 2:30pm = 14:30 | half past nine = 09:30 | quarter to one = 12:45
         noon = 12:00 | twelve a m = 00:00 | ten to midnight = 23:50 | 14:00 = 14:00 | 06:15 = 06:15
         seven in the evening = 19:00 | at three o'clock = 15:00 | nine oh five = 09:05
         eleven at night = 23:00 | 25:00 = - | #1430 = 14:30 | #230 = 14:30 | #2460 = -
+        20 5 = - | 905 = 09:05
     """,
 }
 
@@ -140,6 +148,7 @@ def test_keys(keys, value, completeness):
     [
         ("digits?lenght=8", "digits: unknown parameter 'lenght'; did you mean 'length'?"),
         ("digits?length=0", "digits?length=0: length should be greater than or equal to 1"),
+        ("number?min=5;max=1", "min is more than max"),
         ("digits?minlength=5;maxlength=4", "minlength is more than maxlength"),
     ],
 )

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from typing import Self
 
-from ivr.grammar.builtin.wording import digit_keys, wording
+from pydantic import model_validator
+
+from ivr.grammar.builtin.wording import cut_by, digit_keys, wording
 from ivr.grammar.expression import Match, Rule, Sequence, Value, Word, optional
 from ivr.grammar.rules import Rules
 from ivr.source.schema import Schema
@@ -15,11 +18,27 @@ class Limits(Schema):
     min: Decimal | None = None
     max: Decimal | None = None
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.min is not None and not self.allow(self.min):
+            raise ValueError("min is more than max")
+        return self
+
     def allow(self, amount: Decimal) -> bool:
         return (self.min is None or amount >= self.min) and (self.max is None or amount <= self.max)
 
 
-def _said_amount(match: Match) -> Decimal:
+def _misreads_numerals(match: Match) -> bool:
+    """A typed 1/2 or 10-12 is not one amount, and 1250 is not 12.50."""
+    end = match.start + len(match.words)
+    return any(n.joined and match.start < n.start < end for n in match.numerals) or any(
+        cut_by(part, match) for part in match.parts if part.name == "paired cents"
+    )
+
+
+def _said_amount(match: Match) -> Decimal | None:
+    if _misreads_numerals(match):
+        return None
     total, group, sign, written = Decimal(0), Decimal(0), 1, ""
     for name, value, *_ in match.parts:
         if name in ("digit", "point", "half") or (name == "pair" and written):
@@ -29,7 +48,8 @@ def _said_amount(match: Match) -> Decimal:
         elif name == "hundred":
             group *= 100
         elif name in ("thousand", "million"):
-            total, group = total + group * int(value), Decimal(0)
+            total += (group + Decimal(f"0{written}")) * int(value)
+            group, written = Decimal(0), ""
         elif name.endswith("cents"):
             group += Decimal(value) / 100
         else:
@@ -42,8 +62,8 @@ def _keyed_amount(match: Match) -> Decimal:
 
 
 def _amount(rule: str, places: int, limits: Limits, form: Callable[[Decimal], Value]) -> Rules:
-    def checked(read: Callable[[Match], Decimal]) -> Callable[[Match], Value]:
-        return lambda match: form(amount) if limits.allow(amount := read(match)) else None
+    def checked(read: Callable[[Match], Decimal | None]) -> Callable[[Match], Value]:
+        return lambda match: form(n) if (n := read(match)) is not None and limits.allow(n) else None
 
     fraction = Sequence((Word("*"), digit_keys(1, places)))  # the star is the point, as in VoiceXML
     keys = Sequence((digit_keys(1, _MAX_DIGITS), optional(fraction)))

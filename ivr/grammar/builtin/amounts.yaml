@@ -3,17 +3,18 @@ rules:
   hundreds: "{small} | ({small} | {a}) {hundred} [[and] {small}]"
   thousands: "<hundreds> | (<hundreds> | {a}) {thousand} [[and] <hundreds>]"
   whole: "{zero} | <thousands> | (<hundreds> | {a}) {million} [[and] <thousands>]"
+  rounded: "{small} ({point} {digit} [{digit}] | {half}) ({thousand} | {million})"
   fraction: "{point} ({digit}+ | {pair})"
   number: >
     [{minus}] (<whole> [<fraction> | {half}] | <fraction>) | /0.3/ {in hundreds} {pair}
-    | /0.1/ {digit} {digit}+
+    | /0.1/ {digit} {digit}+ | /0.3/ <rounded>
   dollars: dollars | dollar | bucks | buck | pounds | pound | euros | euro
   cents: cents | cent | pence
   in cents: "{in cents} | {padded cents}"
   money: >
     (<whole> | {a}) <dollars> [[and] (<in cents> [<cents>] | no cents) | even | exactly]
     | <whole> [<fraction>] [<dollars>] | <whole> and <in cents> <cents> | <in cents> <cents>
-    | <whole> {paired cents} | {in hundreds} {pair} [<dollars>]
+    | <whole> {paired cents} | {in hundreds} {pair} [<dollars>] | /0.3/ <rounded> [<dollars>]
 slots:
   small: 1..99
   a: {1: a}

@@ -8,8 +8,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from ivr.grammar.builtin.wording import digit_keys, said, wording
-from ivr.grammar.expression import Choice, Match, Rule, Value
+from ivr.grammar.builtin.wording import cut_by, digit_keys, said, wording
+from ivr.grammar.expression import Choice, Match, Rule, Said, Value
 from ivr.grammar.locale import Locale
 from ivr.grammar.rules import Rules
 from ivr.source.schema import Schema
@@ -80,6 +80,18 @@ def _is_month_and_year(parts: dict[str, Value], match: Match, today: date) -> bo
     return bool(_FIRST_YEAR <= century * 100 + parts["short year"] <= today.year + _YEARS_AHEAD)
 
 
+def _regroups_numerals(part: Said, match: Match) -> bool:
+    """Typed digits keep their groups: "28 1983" is not 2/8/1983, nor "20 1 1983" 2/01/1983."""
+    for numeral in cut_by(part, match):  # a run such as 220883 is cut only into pairs of digits
+        is_year = len(numeral.digits) == 4 and _FIRST_YEAR <= int(numeral.digits) <= _LAST_YEAR
+        if (part.name in ("day", "month") and part.value < 10) or (
+            is_year and numeral.end == match.parts[-1].end
+        ):
+            return True
+    held = [n.digits for n in match.numerals if part.start <= n.start and n.end <= part.end]
+    return len(held) > 1 and part.name != "year" and len("".join(held)) > 2
+
+
 def _resolve(parts: dict[str, Value], today: date, when: When) -> str | None:
     has_year = not parts.keys().isdisjoint(["year", "short year", "which year"])
     if when.year and not has_year:
@@ -116,6 +128,8 @@ def build(when: When, locale: Locale) -> Rules:
         locale = replace(locale, day_first=when.dayfirst)
 
     def meaning(match: Match) -> str | None:
+        if any(_regroups_numerals(part, match) for part in match.parts):
+            return None
         parts, today = said(match), locale.today()
         return None if _is_month_and_year(parts, match, today) else _resolve(parts, today, when)
 

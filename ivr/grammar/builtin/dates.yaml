@@ -4,8 +4,9 @@ rules:
   day: "{nth} | {day} | {padded day}"
   month: "{month} | {padded month}"
   named: >
-    [{weekday}] ([the] <day> [day] [of] {month name} | {month name} [the] <day>) [<year> | {which year}]
+    [{weekday}] ([the] <day> [day] [of [/0.05/ the]] {month name} | {month name} [the] <day>) [<year> | {which year}]
     | [{weekday}] [the] ({nth} [of] [the] | {day} of the) {nth month} <year>
+    | /0.1/ [the] <day> of [the] <month> <year>
     | [{weekday}] the {nth} [of {which month}] | {weekday} {nth}
   relative: >
     {offset} | [{which}] {weekday} | {weekday} {which week} | {which week} [on] {weekday}

@@ -1,6 +1,6 @@
 """`time`."""
 
-from ivr.grammar.builtin.wording import digit_keys, said, wording
+from ivr.grammar.builtin.wording import cut_by, digit_keys, said, wording
 from ivr.grammar.expression import Match, Rule
 from ivr.grammar.rules import Rules
 
@@ -21,6 +21,8 @@ def _clock(hour: int, minutes: int, half: str | None, *, exact: bool) -> str | N
 
 
 def _said_time(match: Match) -> str | None:
+    if any(len(n.digits) <= 2 for part in match.parts for n in cut_by(part, match)):
+        return None  # a typed "20 5" is not two oh five
     parts = said(match)
     name = next(n for n in ("hour", "padded hour", "named", "half past") if n in parts)
     minutes = int(parts.get("minute") or parts.get("minutes") or parts.get("quarter") or 0)

@@ -10,7 +10,9 @@ from ivr.grammar.expression import (
     Choice,
     Expression,
     Match,
+    Numeral,
     Repeat,
+    Said,
     Value,
     Word,
     constant,
@@ -66,6 +68,11 @@ def _ways(number: int, form: str, *, padded: bool) -> Iterable[tuple[Words, floa
 
 def said(match: Match) -> dict[str, Value]:
     return {part.name: part.value for part in match.parts}
+
+
+def cut_by(part: Said, match: Match) -> list[Numeral]:
+    """The typed numerals of which `part` takes some words and leaves others."""
+    return [n for n in match.numerals if n.start < part.start < n.end or n.start < part.end < n.end]
 
 
 def digit_keys(least: int, most: int) -> Expression:
