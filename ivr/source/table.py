@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ivr.errors import Place, Problem, SourceError
-from ivr.source.encoding import read_text
-from ivr.source.text import Text
+from ivr.source.text import Text, read_text
 
 Row = dict[str, Text]
 

@@ -1,17 +1,18 @@
 """Text that remembers where it was typed."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self
 
+from charset_normalizer import from_bytes
 from pydantic_core import core_schema
 
 from ivr.errors import Place, Problem, SourceError, UserError
 
 MAX_FILE_BYTES = 20_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Windows programs write for English
 
 _files_read: ContextVar[set[Path]] = ContextVar("files_read")
 _drafts: ContextVar[Mapping[Path, bytes]] = ContextVar("drafts")
@@ -82,9 +83,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    content = read_bytes(path)
-    try:
-        return content.decode(json.detect_encoding(content))  # UTF-8 or -16, with any BOM
-    except UnicodeDecodeError as error:
-        place = Place(path, content[: error.start].count(b"\n") + 1)
-        raise SourceError(Problem(place, "not UTF-8 text; save the file as UTF-8")) from None
+    text = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=9).best()
+    if text is None:
+        raise SourceError(Problem(Place(path), "not a text file; save it as UTF-8"))
+    return str(text)

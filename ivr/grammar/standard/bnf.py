@@ -11,8 +11,7 @@ from ivr.errors import Place, Problem, SourceError
 from ivr.grammar.expression import Expression, Repeat, optional, sequence, weighted
 from ivr.grammar.notation import MAX_NESTING
 from ivr.grammar.standard.ruleset import RuleSet, repeat
-from ivr.source.encoding import read_text
-from ivr.source.text import Text
+from ivr.source.text import Text, read_text
 
 _SHARED = r"""
 choice: sequence ("|" sequence)*
