@@ -39,6 +39,21 @@ def test_srgs_with_references_and_semantics(write, name):
     assert value(name, "to Paris") is None
 
 
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ('out["a b"] = rules["n"] /* quoted */', {"a b": "5"}),
+        ("out = parseInt(rules.n, 10) * 2 - Number('.5')", 9.5),
+        ("out = new Array(); out.push(rules.n); out.push(1)", ["5", 1]),
+        ("out = 0; out += rules.n; out = [out, (1 + 1).toString()]", ["05", "2"]),
+        ("$.first = $n; $.last = $$", {"first": "5", "last": "5"}),
+    ],
+)
+def test_scripts_as_voicexml_grammars_write_them(write, script, expected):
+    write("g.gram", f"{ABNF}$r = $n {{{script}}}; $n = five {{5}};")
+    assert value("g.gram", "five") == expected
+
+
 def test_jsgf_with_an_import(write):
     write("colours.jsgf", "#JSGF V1.0;\ngrammar colours;\npublic <colour> = red {R} | blue {B};")
     main = "grammar m;\nimport <colours.*>;\npublic <m> = very* <colour> <NULL> | none+;"
@@ -88,6 +103,10 @@ def test_as_windows_saves_it(write, tmp_path, encoding):
         ("$r = a $r b | c;", "4:1: rule 'r' has itself in its middle, which is not finite-state"),
         ("$r = $citty; $city = x;", "4:6: unknown rule 'citty'; did you mean 'city'?"),
         ("$r = a\n$s = b;", "5:4: unexpected '='; does the rule before end with ';'?"),
+        (
+            "$r = $city {out = rules.citty}; $city = x;",
+            "4:12: in the tags of 'r': unknown rule 'citty'; did you mean 'city'?",
+        ),
         ("$r = a<3-1>;", "4:7: a repeat is written as 3, 1-3 or 1-, not as '3-1'"),
         ("$r = $<gone.gram>;", "4:7: there is no grammar file gone.gram"),
         (

@@ -70,6 +70,10 @@ class Linker:
         for reference in file.references:
             target = reference.stand_in.body = self._target(file, reference)
             self._uses.setdefault(file.rules[reference.user], set()).add(target)
+        for user, name in file.named_in_tags:
+            used = sorted(rule.name for rule in self._uses.get(file.rules[user], ()))
+            if name not in used:
+                raise name.error(f"in the tags of {user!r}: {unknown('rule', name, used)}")
 
     def _target(self, file: RuleSet, reference: Reference) -> Rule:
         name, uri = reference.rule, reference.uri

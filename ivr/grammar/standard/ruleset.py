@@ -43,6 +43,7 @@ class RuleSet:
     rules: dict[Text, Rule] = field(default_factory=dict)
     public: list[Text] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
+    named_in_tags: list[tuple[Text, Text]] = field(default_factory=list)  # the user, and the rule
     _defining: Text = field(init=False)
 
     def declare(self, mode: Text | None, language: Text | None) -> None:
@@ -88,7 +89,9 @@ class RuleSet:
             raise text.error(str(error)) from None
 
     def tag(self, content: Text) -> Expression:
-        return constant(TAG, EMPTY, parse_tag(content, self.tag_format))
+        tag, named = parse_tag(content, self.tag_format)
+        self.named_in_tags += ((self._defining, name) for name in named)
+        return constant(TAG, EMPTY, tag)
 
     def error(self, message: str) -> SourceError:
         return SourceError(Problem(Place(self.path), message))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from operator import mul, sub
 from typing import Any, NamedTuple
 
 from lark import Lark, UnexpectedInput
@@ -15,23 +16,42 @@ from ivr.source.text import Text
 
 TAG = "<tag>"
 
+# `$`, `$$` and `$name` are the draft's spellings, which many older grammars keep.
 _SCRIPT = r"""
 start: ";"* (statement ";"*)*
-statement: "out" path OPERATOR sum
-path: ("." NAME)*
-?sum: product | sum "+" product -> add
+statement: _out path OPERATOR sum | _out path PUSH sum ")"
+_out: "out" | "$"
+path: ("." NAME | "[" STRING "]")*
+?sum: product | sum "+" product -> add | sum "-" product -> subtract
 ?product: atom | product "*" atom -> multiply
 ?atom: STRING -> literal | NUMBER -> literal | "true" -> true | "false" -> false | "(" sum ")"
-    | "{" [NAME ":" sum ("," NAME ":" sum)*] "}" -> object | "new" "Object" "(" ")" -> object
-    | "out" path -> out | "rules" "." NAME ["(" ")"] path -> rule
+    | "{" [_key ":" sum ("," _key ":" sum)*] "}" -> object | "new" "Object" "(" ")" -> object
+    | "[" [sum ("," sum)*] "]" -> array | "new" "Array" "(" ")" -> array
+    | "Number" "(" sum ")" -> number | "parseFloat" "(" sum ")" -> number
+    | "parseInt" "(" sum ["," "10"] ")" -> integer
+    | "String" "(" sum ")" -> string | atom _TO_STRING -> string
+    | _out path -> out | _rule path -> rule
     | "meta" "." NAME ["(" ")"] "." "text" -> text
+_rule: "rules" "." NAME ["(" ")"] | "rules" "[" STRING "]" | DRAFT_RULE
+_key: NAME | STRING
+DRAFT_RULE.2: /\$(\$|[^\W\d]\w*)/
 OPERATOR: "=" | "+="
+PUSH.2: ".push("
+_TO_STRING.2: ".toString()"
 NAME: /[^\W\d]\w*/
 STRING: /"([^"\\\n]|\\[\\'"nt])*"|'([^'\\\n]|\\[\\'"nt])*'/
-NUMBER: /-?(0|[1-9]\d*)(\.\d+)?/
-%ignore /\s+|\/\/[^\n]*/
+NUMBER: /-?((0|[1-9]\d*)(\.\d+)?|\.\d+)/
+%ignore /\s+|\/\/[^\n]*|\/\*[\s\S]*?\*\//
 """
-_LOOKS_LIKE_SCRIPT = re.compile(r"\s*(var\s|if\s*\(|[\w$.\[\]'\"]+\s*\+?=|[\w.]+\(.*\);)")
+_LOOKS_LIKE_SCRIPT = re.compile(
+    r"\s*(/[*/]|var\s|if\s*\(|[\w$.\[\]'\"]+\s*\+?=|[\w.]+\(.*\);|(out|\$)[.\[+])"
+)
+_ARITHMETIC: dict[str, Callable[..., float]] = {
+    "subtract": sub,
+    "multiply": mul,
+    "number": float,
+    "integer": int,
+}
 _MAX_CHARACTERS = 2000
 _SUPPORTED = 'literal text, and assignments such as out="x" or out.city=rules.city'
 
@@ -57,33 +77,45 @@ def _parser() -> Lark:
     return Lark(_SCRIPT, parser="lalr", maybe_placeholders=False)
 
 
-def parse_tag(content: Text, tag_format: Text | None) -> Tag:
+def parse_tag(content: Text, tag_format: Text | None) -> tuple[Tag, list[Text]]:
+    """The tag, and the rules that it names."""
     if len(content) > _MAX_CHARACTERS:
         raise content.error(f"a tag may have at most {_MAX_CHARACTERS} characters")
     declared = (tag_format or "").strip()
     if declared.endswith("literals") or not (
         declared == "semantics/1.0" or _LOOKS_LIKE_SCRIPT.match(content)
     ):
-        return lambda scope: _assign(scope, [], content.strip())
+        return (lambda scope: _assign(scope, [], content.strip())), []
     try:
-        statements = _parser().parse(content).children
+        tree = _parser().parse(content)
     except UnexpectedInput:
         script = " ".join(content.split())
         raise content.error(f"cannot use the script {script!r}: tags may be {_SUPPORTED}") from None
 
     def run(scope: _Scope) -> None:
-        for statement in statements:
+        for statement in tree.children:
             path, operator, expression = statement.children  # type: ignore[union-attr]
             value = _evaluate(expression, scope)
             if operator == "+=":
-                value = _add(_follow(scope.out, path) or None, value)
+                before = _follow(scope.out, path)
+                value = _add(None if before == {} else before, value)
+            elif operator != "=" and value is not None:
+                before = _follow(scope.out, path)
+                value = [*(before if isinstance(before, list) else ()), value]
             _assign(scope, _names(path), value)
 
-    return run
+    named = (_name(node.children[0]) for node in tree.find_data("rule"))
+    return run, [Text(name, content.place) for name in named if name != "latest"]
+
+
+def _name(token: Any) -> str:
+    if token.type == "STRING":
+        return str(ast.literal_eval(token))
+    return "latest" if token == "$$" else str(token).removeprefix("$")
 
 
 def _names(path: Any) -> list[str]:
-    return list(map(str, path.children))
+    return list(map(_name, path.children))
 
 
 def _follow(value: Value, path: Any) -> Value:
@@ -112,10 +144,11 @@ def _add(left: Value, right: Value) -> Value:
     return left + right if numbers else f"{left}{right}"
 
 
-def _multiply(left: Value, right: Value) -> Value:
-    with suppress(TypeError, ValueError):
-        product = float(left) * float(right)
-        return int(product) if product.is_integer() else product
+def _calculate(operation: Callable[..., float], operands: list[Value]) -> Value:
+    """Text that holds a number counts as one, as in ECMAScript."""
+    with suppress(TypeError, ValueError, OverflowError):
+        result = float(operation(*map(float, operands)))
+        return int(result) if result == int(result) else result
     return None
 
 
@@ -126,17 +159,22 @@ def _evaluate(node: Any, scope: _Scope) -> Value:
             return ast.literal_eval(parts[0])
         case "true" | "false":
             return node.data == "true"
-        case "add" | "multiply":
-            operands = (_evaluate(part, scope) for part in parts)
-            return (_add if node.data == "add" else _multiply)(*operands)
+        case "add":
+            return _add(*(_evaluate(part, scope) for part in parts))
+        case "string":
+            return None if (value := _evaluate(parts[0], scope)) is None else str(value)
+        case "array":
+            return [value for part in parts if (value := _evaluate(part, scope)) is not None]
+        case operation if operation in _ARITHMETIC:
+            return _calculate(_ARITHMETIC[operation], [_evaluate(part, scope) for part in parts])
         case "object":
             return {
-                str(k): _evaluate(v, scope) for k, v in zip(parts[::2], parts[1::2], strict=True)
+                _name(k): _evaluate(v, scope) for k, v in zip(parts[::2], parts[1::2], strict=True)
             }
         case "out":
             return _follow(scope.out, parts[0])
         case "rule":
-            return _follow(scope.rules.get(parts[0]), parts[1])
+            return _follow(scope.rules.get(_name(parts[0])), parts[1])
     return scope.text.get(parts[0])
 
 
