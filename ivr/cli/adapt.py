@@ -8,8 +8,8 @@ from rich.progress import Progress
 from ivr.errors import UserError
 from ivr.evaluation.adapting import FOLDS, Adapter, keep, recordings, undo
 from ivr.evaluation.cases import read_cases
-from ivr.grammar.loader import command_loader
 from ivr.grammar.rules import Rules
+from ivr.site.grammars import command_loader
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ivr.call.interpreter import Interpreter
 from ivr.evaluation.report import evaluate
-from ivr.grammar.loader import load_grammar
+from ivr.site.grammars import load_grammar
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ivr.call.interpreter import Interpreter
 from ivr.cli.answers import show
-from ivr.grammar.loader import load_grammar
+from ivr.site.grammars import load_grammar
 
 
 def add_arguments(parser: ArgumentParser) -> None:

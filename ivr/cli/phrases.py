@@ -5,7 +5,7 @@ from itertools import islice
 from ivr.errors import UserError
 from ivr.grammar.audit import MAX_SENTENCES, Phrase, audit, phrases
 from ivr.grammar.examples import Examples
-from ivr.grammar.loader import load_grammar
+from ivr.site.grammars import load_grammar
 
 
 def add_arguments(parser: ArgumentParser) -> None:

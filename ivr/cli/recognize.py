@@ -8,7 +8,7 @@ from ivr.call.interpreter import Interpreter
 from ivr.cli import answers
 from ivr.errors import UserError
 from ivr.grammar.answer import Answer, Status
-from ivr.grammar.loader import load_grammar
+from ivr.site.grammars import load_grammar
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 PLAUSIBLE = 0.2  # a runner-up with this much confidence is worth offering
 _KEYS_AFTER = 2  # no-matches
+_MAX_CORRECTIONS = 3  # in one try
 
 
 class Miss(Enum):
@@ -80,7 +81,7 @@ def fitted(value: Any, grammar: Grammar, talk: Conversation) -> Any:
     if grammar.kind in ("digits", "phone", "creditcard"):
         found = grammar.keyed.values(tuple(str(value)))
     elif grammar.values is None:
-        found = grammar.parse(speakable(value, talk.memory.today))
+        found = grammar.parse(speakable(value, talk.memory.now))
     else:
         found = list(grammar.values)
     same = (v for v in found if typed(v, grammar) == value or route_key(v) == route_key(value))
@@ -123,7 +124,9 @@ class Asking:
         own = (h for h in ranked if answer.keyed or h.grammar in self.question.grammars)
         return [h for h in own if h.confidence > 0]
 
-    def _settle(self, answer: Answer) -> Flow[Hypothesis | Miss]:
+    def _settle(
+        self, answer: Answer, corrections_left: int = _MAX_CORRECTIONS
+    ) -> Flow[Hypothesis | Miss]:
         when = self._talk.settings["confirm"]
         ranked = self._candidates(answer)
         if when != "never" and self._are_close(ranked[:2]):
@@ -140,9 +143,13 @@ class Asking:
             reply = yield from self._confirm(best)
             if reply is None:
                 return Miss.NOT_UNDERSTOOD
-            if reply.value == "yes":
+            corrected = self.question.corrections.get(reply.grammar)
+            if reply.value == "yes" and not corrected:
                 return self._confirmed(best, keyed=answer.keyed)
             self._refused.append(route_key(best.value))
+            if corrected and route_key(reply.value) not in self._refused and corrections_left:
+                anew = Answer(reply.text, (replace(reply, grammar=corrected),))
+                return (yield from self._settle(anew, corrections_left - 1))
             ranked = [h for h in self._candidates(answer) if self._accepts(h)]
             if answer.keyed or not ranked or ranked[0].confidence < PLAUSIBLE:
                 break
@@ -170,7 +177,8 @@ class Asking:
         if not prompt and isinstance(heard.grammar, Examples):
             prompt = (stock.IS_THAT_ABOUT, *ending(self._title(heard), "?"))
         prompt = prompt or talk.read_back(*ending(self._title(heard), "."))
-        return (yield from talk.yes_or_no(Question((), (), secret), prompt))
+        corrections = tuple(self.question.corrections)
+        return (yield from talk.yes_or_no(Question((), corrections, secret), prompt))
 
     def _are_close(self, two: list[Hypothesis]) -> bool:
         if len(two) < 2 or not all(
@@ -210,7 +218,7 @@ class Asking:
 def in_words(value: Any, said: str, talk: Conversation) -> str:
     """The rows of a table are read back in the caller's words, since they may hold anything."""
     parts = value.values() if isinstance(value, dict) else [value]
-    return said if any(isinstance(p, list) for p in parts) else speakable(value, talk.memory.today)
+    return said if any(isinstance(p, list) for p in parts) else speakable(value, talk.memory.now)
 
 
 def own_read_back(talk: Conversation, value: Any, *, secret: bool) -> Prompt:

@@ -32,9 +32,9 @@ class Memory:
         self._secret = {"secrets"}
 
     @property
-    def today(self) -> datetime.date:
+    def now(self) -> datetime.datetime:
         now: datetime.datetime = self._surroundings()["now"]
-        return now.date()
+        return now
 
     def visible(self, **local: Any) -> dict[str, Any]:
         return {**self.variables, **self._surroundings(), **local}

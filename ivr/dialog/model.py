@@ -42,6 +42,7 @@ class Question:
     data_menu: DataMenu | None = None
     offer: Prompt = ()  # the choices of a menu from data, said after the prompt
     grammar_name: str = ""
+    corrections: Mapping[Grammar, Rules] = field(default_factory=dict)  # to the grammar corrected
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def with_data(talk: Conversation, question: Question, data: DataMenu) -> Questio
         variables = memory.visible(item=item, key=key)
         phrases = [str(phrase.text(variables)) for phrase in data.phrases]
         if not (phrases or isinstance(item, dict | list)):
-            phrases = [speakable(item, memory.today)]
+            phrases = [speakable(item, memory.now)]
         options.append(Option(item, phrases, str(key)))
         titles[route_key(item)] = [*phrases, str(key)][0]
         offer += talk.render(data.say, item=item, key=key)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ivr.dialog import schema, stock
 from ivr.dialog.menus import compile_menu
@@ -15,7 +16,7 @@ from ivr.grammar.answer import Grammar
 from ivr.grammar.choices import Option, menu
 from ivr.grammar.examples import Examples
 from ivr.grammar.expression import NOTHING
-from ivr.grammar.form import several
+from ivr.grammar.form import correction, several
 from ivr.grammar.rules import Rules
 from ivr.source.text import Text
 
@@ -38,6 +39,13 @@ def is_secret(grammar: Grammar) -> bool:
     return isinstance(grammar, Rules) and grammar.secret
 
 
+def _is_correctable(grammar: Rules) -> bool:
+    """Not where "no thanks" could be an answer, nor a table, which is too large to hold twice."""
+    if grammar.kind in ("boolean", "table") or grammar.speech is NOTHING:
+        return False
+    return bool(grammar.kind) or {"yes", "no"}.isdisjoint(grammar.spoken.automaton.openers)
+
+
 def listed_values(grammar: Grammar) -> Sequence[object] | None:
     """All that `grammar` can give, if that is known."""
     if isinstance(grammar, Examples):
@@ -52,6 +60,7 @@ class Questions:
     def __init__(self, scope: Scope, taken_keys: set[str]) -> None:
         self._scope = scope
         self._free_keys = [key for key in "123456789" if key not in taken_keys]
+        self._correction = cache(correction)  # each is compiled once
 
     def question(self, state: schema.State) -> Question:
         scope = self._scope
@@ -69,7 +78,10 @@ class Questions:
         question = self._question(self._tries(state.ask), grammars, titles, secret=state.secret)
         if isinstance(state.choices, schema.DataChoices):
             question = replace(question, data_menu=self._data_menu(state.choices), keypad=None)
-        return replace(question, grammar_name=name)
+        correctable = [g for g in grammars if isinstance(g, Rules) and _is_correctable(g)]
+        corrections: dict[Grammar, Rules] = {self._correction(g): g for g in correctable}
+        scope.grammars |= dict.fromkeys(corrections)
+        return replace(question, grammar_name=name, corrections=corrections)
 
     def form(self, state: schema.State, fields: Mapping[Text, schema.FormField]) -> Form:
         scope, locale = self._scope, self._scope.library.locale
@@ -167,10 +179,7 @@ class Questions:
     def _load(self, name: Text | None) -> tuple[Grammar | None, str]:
         if name:
             with self._scope.problems.gather(name):
-                grammar, full_name = self._scope.library.grammar(name)
-                if isinstance(grammar, Rules) and full_name != name:
-                    _ = grammar.heard.automaton  # refuses a file that is too large to search
-                return grammar, full_name
+                return self._scope.library.grammar(name)
         return None, ""
 
     def _rules(self, name: Text | None) -> tuple[Rules | None, str]:

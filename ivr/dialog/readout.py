@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from string import ascii_uppercase
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from num2words import num2words
 
@@ -14,6 +15,7 @@ from ivr.grammar.words import DIGIT_NAMES
 
 _LARGEST = 10**12
 _LONGEST_QUANTITY = 10**7  # a bare number beyond this is an account or a telephone
+_UTC_MOMENT = re.compile(r"(19|20)\d\d-\d\d-\d\d[T ]\d\d:[\d:.]+(Z|\+00:?00)")
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
@@ -86,6 +88,14 @@ def _plural(unit: str, count: int) -> str:
     return unit if count == 1 else "pence" if unit == "penny" else f"{unit}s"
 
 
+def local(value: Any, now: datetime.datetime) -> Any:
+    """A backend's timestamp in UTC, on the site's clock. Any other value is left as it is."""
+    if not (isinstance(value, str) and _UTC_MOMENT.fullmatch(value)):
+        return value
+    zone = now.tzinfo if isinstance(now.tzinfo, ZoneInfo) else None  # a bare offset has no summer
+    return f"{datetime.datetime.fromisoformat(value).astimezone(zone):%Y-%m-%dT%H:%M}"
+
+
 def date(value: Any, today: datetime.date) -> str:
     """With the day of the week if it is near, and otherwise with the year."""
     try:
@@ -138,25 +148,25 @@ _BY_KIND: dict[str, Callable[[Any], str]] = {
 }
 
 
-def speakable(value: Any, today: datetime.date) -> str:
+def speakable(value: Any, now: datetime.datetime) -> str:
     """A value that was given no filter. Strings of digits are left for the voice to read."""
     if isinstance(value, Mapping):
         value = list(value.values())
     if isinstance(value, list | tuple):
-        return ", ".join(speakable(item, today) for item in value)
+        return ", ".join(speakable(item, now) for item in value)
     if value is None or isinstance(value, bool):
         return {None: "", True: "yes", False: "no"}[value]
     if isinstance(value, Typed) and value.kind in _BY_KIND:
         return _BY_KIND[value.kind](value)
     if isinstance(value, int | float) and abs(value) < _LONGEST_QUANTITY:
         return number(value)
-    text = str(value)
+    text = str(local(value, now))
     if re.fullmatch(r"\+\d{7,}", text):
         return text[1:]
     if re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", text):
         return time(text)
     if moment := re.fullmatch(r"\d{4}-[01]\d-[0-3]\d([T ]\d\d:\d\d\S*)?", text):
-        return date(text, today) + (f", at {time(moment[1])}" if moment[1] else "")
+        return date(text, now.date()) + (f", at {time(moment[1])}" if moment[1] else "")
     return text.replace("_", " ")
 
 

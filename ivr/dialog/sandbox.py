@@ -123,17 +123,28 @@ def _counted(context: Context, items: Iterable[Any]) -> Iterator[Any]:
         yield item
 
 
+@jinja2.pass_context
+def _date(context: Context, value: Any) -> str:
+    return readout.date(readout.local(value, context["now"]), context["now"].date())
+
+
+@jinja2.pass_context
+def _time(context: Context, value: Any) -> str:
+    return readout.time(readout.local(value, context["now"]))
+
+
 @cache
 def environment() -> jinja2.Environment:
     sandbox = _Sandbox(undefined=Missing, optimized=False)
     sandbox.globals.clear()
     sandbox.filters = {name: _bounded(name, sandbox.filters[name]) for name in _FILTERS.split()}
-    for read in (readout.money, readout.number, readout.ordinal, readout.time, readout.digits):
+    for read in (readout.money, readout.number, readout.ordinal, readout.digits):
         sandbox.filters[read.__name__] = read
     sandbox.filters |= {
         "phone": readout.digits,
         "spell": readout.spell,
-        "date": jinja2.pass_context(lambda c, value: readout.date(value, c["now"].date())),
+        "date": _date,
+        "time": _time,
         "_inserted": jinja2.pass_context(lambda _, v, trusted: Inserted(checked(v), trusted)),
         "_counted": _counted,
     }

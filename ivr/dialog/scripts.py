@@ -71,7 +71,7 @@ def _words(template: Template, memory: Memory, local: dict[str, Any]) -> list[Sp
             parts += speech(words, fixed=piece in template.literals)
         else:
             try:
-                words = speakable(piece.value, variables["now"].date())
+                words = speakable(piece.value, variables["now"])
             except ValueError as error:
                 raise TemplateError(template, error) from None
             parts += speech(words, fixed=False, secret=secret)

@@ -4,6 +4,7 @@ import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator, KeysView
 from functools import cached_property
+from math import inf
 from typing import TypeAlias
 
 from ivr.errors import UserError
@@ -136,6 +137,32 @@ def _is_empty(node: Expression) -> bool:
     if isinstance(node, Rule):
         return not node.recursive and _is_empty(node.body)
     return isinstance(node, Sequence) and all(map(_is_empty, node.items))
+
+
+def is_surely_small(root: Expression) -> bool:
+    """Whether it is far within `MAX_PARTS`. Counting is much quicker than building."""
+    counted: dict[Expression, float] = {}
+
+    def most_parts(node: Expression) -> float:
+        if isinstance(node, Word | Garbage):
+            return 1
+        if node not in counted:
+            match node:
+                case Sequence(items) | Choice(items):
+                    inner = sum(map(most_parts, items))
+                case Rule():
+                    inner = inf if node.recursive else most_parts(node.body)
+                case Repeat(item, least, most):
+                    inner = most_parts(item) * (most or least + 1)
+                case Series(item, between):
+                    inner = most_parts(item) + most_parts(between)
+            counted[node] = 1 + inner
+        return counted[node]
+
+    try:
+        return most_parts(root) < MAX_PARTS / 2
+    except RecursionError:
+        return False
 
 
 class Automaton:

@@ -1,8 +1,10 @@
-"""The grammar of a form: its own phrases, or any of its slots, perhaps as a correction."""
+"""The grammars that take corrections: that of a form, and that of a read-back."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ivr.grammar.expression import (
+    NOTHING,
     Choice,
     Expression,
     Match,
@@ -32,11 +34,23 @@ def _by_slot(match: Match) -> Value:
     return said if len(said) == len(match.parts) else None  # no slot is said twice
 
 
+def _changed_to(answer: Expression) -> list[Expression]:
+    return [_maybe(_CHANGES), answer, _maybe(("instead",))]
+
+
+def correction(grammar: Rules) -> Rules:
+    """An objection, then another answer: "no, Wednesday"."""
+    speech = sequence([choice(map(spoken, _OBJECTIONS)), *_changed_to(grammar.speech)])
+    return replace(grammar, speech=speech, keys=NOTHING)
+
+
 def several(phrases: Rules | None, slots: Mapping[str, Rules], locale: Locale) -> Rules:
     """Its value is a mapping of the slots that were said."""
     any_slot = choice(Rule(name, slot.speech, last_value) for name, slot in slots.items())
     loose = Rule("slots", Series(any_slot, choice(map(spoken, _JOINTS))), _by_slot)
     ways = Choice((phrases.speech, loose) if phrases else (loose,))
-    body = sequence([_maybe(_OBJECTIONS), _maybe(_CHANGES), ways, _maybe(("instead",))])
+    body = sequence([_maybe(_OBJECTIONS), *_changed_to(ways)])
     secret = any(slot.secret for slot in slots.values())
-    return Rules(Rule("form", body, last_value), locale=locale, secret=secret, slots=slots)
+    adaptation = phrases.adaptation if phrases else None
+    root = Rule("form", body, last_value)
+    return Rules(root, locale=locale, secret=secret, slots=slots, adaptation=adaptation)

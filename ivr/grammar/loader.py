@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ivr.errors import Problem, SourceError, UserError, unknown
+from ivr.errors import Place, Problem, SourceError, UserError, unknown
 from ivr.grammar import builtin
 from ivr.grammar.answer import Grammar
+from ivr.grammar.automaton import is_surely_small
 from ivr.grammar.examples import read_example_table, read_examples
 from ivr.grammar.locale import DEFAULT_LOCALE, Locale
 from ivr.grammar.phrases import PhraseBook
@@ -86,7 +87,7 @@ class GrammarLoader:
         if key not in self._files:
             self._open.append(path)
             try:
-                self._files[key] = self._read(path)
+                self._files[key] = _within_limits(self._read(path), path)
             finally:
                 self._open.pop()
         return self._files[key]
@@ -116,14 +117,19 @@ class GrammarLoader:
         raise name.error("a grammar of examples cannot fill a slot")
 
 
+def _within_limits(grammar: Grammar, path: Path) -> Grammar:
+    if isinstance(grammar, Rules) and not is_surely_small(grammar.speech):
+        try:
+            _ = grammar.heard.automaton
+        except UserError as error:
+            raise SourceError(Problem(Place(path), str(error))) from None
+    return grammar
+
+
 def _kind(name: str) -> str:
     return name.partition("?")[0].strip().lower()
 
 
-def command_loader() -> GrammarLoader:
-    """For a grammar named on the command line."""
-    return GrammarLoader([Path(), Path("grammars")])
-
-
 def load_grammar(name: str) -> Grammar:
-    return command_loader().load(name)
+    """Outside any site. Commands use `ivr.site.grammars`, which also reads `ivr.yaml`."""
+    return GrammarLoader([Path(), Path("grammars")]).load(name)

@@ -85,8 +85,14 @@ def _rewritten(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=4096)
 def number_words(number: int, form: str = "cardinal") -> Words:
     """`form` may also be `ordinal` or `year`."""
+    # num2words is slow, so a table's thousands of extensions are joined from cached parts.
+    if form == "cardinal" and number > 1000 and number % 1000 >= 100:
+        return number_words(number - number % 1000) + number_words(number % 1000)
+    if form == "year" and 1000 < number < 10_000 and number % 100 >= 10:
+        return number_words(number // 100) + number_words(number % 100)
     return tuple(re.findall(r"[a-z]+", num2words(number, to=form)))
 
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Callable, Container
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -10,12 +12,15 @@ from pydantic import AfterValidator, Field
 
 from ivr.dialog.destinations import Destinations
 from ivr.errors import unknown
+from ivr.grammar.locale import Locale
 from ivr.site.operations import OperationsConfig
 from ivr.source.document import Items, Mapping, Node, load_yaml
 from ivr.source.problems import Problems
 from ivr.source.schema import OneOrMore, salvage
 from ivr.source.text import Text, note_file
 from ivr.telephony.config import TelephonyConfig
+
+LOCALE_KEYS = ("timezone", "day_first", "pronunciations")
 
 _VARIABLE = re.compile(r"\$(\$)(?=\{)|\$\{(\w+)(?::-([^}]*))?\}")
 
@@ -40,11 +45,23 @@ class Config(TelephonyConfig, OperationsConfig):
         default_factory=dict, description="A word, and respellings of how it is said."
     )
 
+    def local_time(self, time: datetime) -> datetime:
+        """A time with no zone is taken to be the site's."""
+        zone = ZoneInfo(self.timezone) if self.timezone else None
+        return (time if time.tzinfo else time.replace(tzinfo=zone)).astimezone(zone)
 
-def read_config(root: Path, problems: Problems) -> Config:
+    def locale(self, clock: Callable[[], datetime]) -> Locale:
+        own = {word.lower(): tuple(map(str, ways)) for word, ways in self.pronunciations.items()}
+        return Locale(lambda: self.local_time(clock()).date(), self.day_first, own)
+
+
+def read_config(root: Path, problems: Problems, only: Container[str] | None = None) -> Config:
     for path in (root / "ivr.yaml", root / "ivr.yml"):
         if path.exists():
             document = load_yaml(path, problems, may_be_empty=True)
+            if only is not None and isinstance(document, Mapping):
+                for key in [key for key in document if key not in only]:
+                    del document[key]
             return salvage(Config, _expand(document, problems), problems)
     note_file(root / "ivr.yaml")  # so that making one is seen as a change
     return Config()

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from ivr.dialog.compiler import compile_dialog
 from ivr.dialog.model import Dialog
@@ -38,8 +37,7 @@ class Surroundings:
     clock: Clock
 
     def now(self) -> datetime:
-        now, zone = self.clock(), ZoneInfo(self.config.timezone) if self.config.timezone else None
-        return (now if now.tzinfo else now.replace(tzinfo=zone)).astimezone(zone)
+        return self.config.local_time(self.clock())
 
     def __call__(self) -> dict[str, Any]:
         now = self.now().replace(microsecond=0)
@@ -100,11 +98,7 @@ def load_site(path: Path, clock: Clock = partial(datetime.now, UTC)) -> Site:  #
         surroundings = Surroundings(
             config, hours, {str(k): native(v) for k, v in config.settings.items()}, clock
         )
-        locale = Locale(
-            lambda: surroundings.now().date(),
-            config.day_first,
-            {word.lower(): tuple(map(str, ways)) for word, ways in config.pronunciations.items()},
-        )
+        locale = config.locale(clock)
         given = {name: value for name, value in surroundings().items() if name != "now"}
         library = SiteLibrary(root, locale, config.destinations, given)
         paths = _numbers(root, config, library, problems) if path.is_dir() else {"else": path}

@@ -111,3 +111,24 @@ def test_a_form_is_left_only_when_whole_and_never_falls_silent(site, script):
                 assert set(talk.session.variables["order"]) == {"drink", "size", "day"}
     assert isinstance(talk.action, Hangup)
     assert not talk.action.is_mistake
+
+
+def test_a_correction_replaces_the_answer_to_a_plain_question(write):
+    states = """
+    states:
+      day: {ask: Day?, choices: [monday, tuesday, wednesday], save: day, goto: end}
+      end: {say: "{{ day }}", hangup: true}
+    """
+    site = load_site(write("d.yaml", states))
+    assert Talk(site).says("tuesday", 0.6).says("no, wednesday").prompt == "wednesday"
+    talk = Talk(site).says("tuesday", 0.6).says("no, make it monday", 0.6)
+    assert talk.prompt == "I heard, monday. Is that right?"
+    assert set(talk.action.grammars) <= set(site.grammars)
+    assert talk.says("no, tuesday").prompt.endswith("Day?")  # it was refused
+
+
+def test_a_form_keeps_the_adaptation_of_its_grammar(write):
+    write("order.yaml", GRAMMAR)
+    write("order.yaml.adapted", "learned")
+    grammar = Talk(load_site(write("d.yaml", DIALOG))).action.grammars[0]
+    assert grammar.adaptation[1] == b"learned"

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from ivr.errors import SourceError, UserError
+from ivr.site.grammars import load_grammar
 from ivr.site.site import load_config, load_site
 from tests.dialog.talk import Talk
 
@@ -105,3 +106,17 @@ def test_dates_follow_the_sites_zone_and_order(write):
     talk = Talk(load_site(path, lambda: datetime(2027, 3, 2, 20, tzinfo=UTC)))
     assert talk.says("tomorrow").session.variables["day"] == "2027-03-04"
     assert talk.presses("03042027").session.variables["day"] == "2027-04-03"
+
+
+def test_a_timestamp_in_utc_is_read_on_the_clock_of_the_site(write):
+    write("ivr.yaml", "timezone: America/New_York\nsettings: {at: 2020-07-02T01:30:00Z}")
+    say = "{{ settings.at | date }}; {{ settings.at | time }}; {{ settings.at }}"
+    write("dialogs/d.yaml", f'states: {{a: {{say: "{say}", hangup: true}}}}')
+    day, time = "July first, twenty twenty", "nine thirty PM"
+    assert Talk(load_site(Path())).prompt == f"{day}; {time}; {day}, at {time}"
+
+
+def test_a_command_hears_a_grammar_as_the_site_does(write):
+    assert load_grammar("date").parse("3/4/2020")[0] == "2020-03-04"
+    write("ivr.yaml", "day_first: true\nsecrets:\n  token: ${NOT_SET_ANYWHERE}")
+    assert load_grammar("date").parse("3/4/2020")[0] == "2020-04-03"

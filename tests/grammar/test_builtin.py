@@ -4,6 +4,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from num2words import num2words
 
 from ivr.errors import UserError
 from ivr.grammar import builtin
@@ -122,6 +123,11 @@ def test_an_amount_that_could_mean_two_things_is_unsure():
 @given(st.integers(0, 999_999_999))
 def test_every_number_is_read_back(number):
     assert builtin.load("number").parse(" ".join(number_words(number)))[0] == number
+
+
+@given(st.integers(0, 9999) | st.integers(0, 10**9), st.sampled_from(["cardinal", "year"]))
+def test_numbers_joined_from_parts_are_said_as_whole_ones_are(number, form):
+    assert list(number_words(number, form)) == re.findall("[a-z]+", num2words(number, to=form))
 
 
 @given(st.dates(date(1900, 1, 1), date(2099, 12, 31)), st.sampled_from(["%B %-d, %Y", "%m/%d/%Y"]))

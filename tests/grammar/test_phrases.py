@@ -79,3 +79,14 @@ def test_values_weights_and_repeats(write):
     assert load_grammar(str(departments)).parse("orders") == ["finance", "sales"]
     pizza = write("p.yaml", "phrases: ['{top} [(and {top})+]']\nslots: {top: [ham, egg]}")
     assert load_grammar(str(pizza)).parse("ham and egg") == [{"top": ["ham", "egg"]}]
+
+
+def test_a_grammar_that_would_explode_is_refused_at_its_file(write, monkeypatch):
+    monkeypatch.setattr("ivr.grammar.automaton.MAX_PARTS", 10_000)
+    rules = "".join(f"\n  r{n}: <r{n + 1}> <r{n + 1}> <r{n + 1}>" for n in range(17))
+    write("g.yaml", f"phrases: <r0>\nrules:{rules}\n  r17: a | b")
+    with pytest.raises(UserError) as error:
+        load_grammar("g.yaml")
+    assert (
+        str(error.value) == "g.yaml:1:1: the grammar is too large: it expands to over 10,000 parts"
+    )
