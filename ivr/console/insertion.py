@@ -7,13 +7,14 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from textwrap import indent
 from typing import Any
 
 import yaml
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
+from yaml import MappingNode, Node, SequenceNode
 
 from ivr.source.table import column_key
 from ivr.source.text import read_bytes
@@ -56,6 +57,10 @@ class Draft:
             finally:
                 Path(file.name).unlink(missing_ok=True)
 
+    def start(self, text: str) -> None:
+        """Gives content to a file that has at most comments."""
+        self._splice(len(self.text), len(self.text), "\n" * bool(self.text) + text)
+
     def root(self) -> Node:
         """Nodes hold only until the next addition."""
         text = "\n".join("" if line.isspace() else line for line in _BREAK.split(self.text))
@@ -73,19 +78,21 @@ class Draft:
             self._replace(node, f"{'' if own else ' '}[{', '.join([*own, *written])}]")
 
     def append(self, node: SequenceNode, items: Sequence[str]) -> None:
-        """Each item is YAML already."""
-        end = self._end(node.value[-1]) if node.value else self._offset(node.end_mark) - 1
+        """Each item is YAML already. An alias has its anchor's marks, so those are no guide."""
+        start, end = self._offset(node.start_mark), self._offset(node.end_mark)
         if node.flow_style:
+            last = self._end(node.value[-1]) if node.value else 0
+            end = last if last > start else end - 1
             self._splice(end, end, ", " * bool(node.value) + ", ".join(items))
             return
-        start = self._offset(node.start_mark)
-        margin = re.search(
-            r"(?m)(?:^|(?<=\r)) *(?=-\s)", self.text[start - node.start_mark.column :]
-        )
-        spaces = margin[0] if margin else " " * node.start_mark.column
-        line_end = found.start() if (found := _BREAK.search(self.text, end)) else len(self.text)
-        lines = (f"\n{spaces}- {indent(item, spaces + '  ').lstrip()}" for item in items)
-        self._splice(line_end, line_end, "".join(lines))
+        line_start = start - node.start_mark.column
+        lines = self.text[line_start:end].splitlines(keepends=True)
+        spaces = next(found[0] for line in lines if (found := re.match(r" *(?=-)", line)))
+        while lines[-1].strip()[:1] in ("", "#"):  # these belong to what follows
+            lines.pop()
+        end = line_start + len("".join(lines).rstrip("\r\n"))
+        added = (f"\n{spaces}- {indent(item, spaces + '  ').lstrip()}" for item in items)
+        self._splice(end, end, "".join(added))
 
     def name_list(self, item: Node, key: str | None, phrases: Sequence[str]) -> None:
         """Turns a bare `item` into a mapping, from `key` or else itself, to it and `phrases`."""
@@ -101,7 +108,10 @@ class Draft:
         """To a table of examples, with the label of the row that ends on line `like_line`."""
         for delimiter in ",;\t":
             reader = csv.reader(io.StringIO(self.text, newline=""), delimiter=delimiter)
-            rows = dict((reader.line_num, row) for row in reader)  # noqa: C402
+            rows = {}
+            with suppress(csv.Error):  # it is not this delimiter
+                for row in reader:
+                    rows[reader.line_num] = row
             keyed = ([column_key(cell) for cell in row] for row in rows.values())
             if header := next((keys for keys in keyed if {"text", "label"} <= set(keys)), None):
                 break
@@ -123,10 +133,7 @@ class Draft:
         self._splice(start, max(start, self._end(node)), text)
 
     def _end(self, node: Node) -> int:
-        """Just after its last character, and so before any comment."""
-        if not isinstance(node, ScalarNode) and not getattr(node, "flow_style", False):
-            last = node.value[-1]
-            return max(map(self._end, last)) if isinstance(last, tuple) else self._end(last)
+        """Of a scalar, or of what is in brackets."""
         return len(self.text[: self._offset(node.end_mark)].rstrip())
 
     def _offset(self, mark: Any) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -128,9 +129,7 @@ def _append(draft: Draft, written: str) -> None:
     if not isinstance(test, dict):
         raise UserError("expected one test, with its name and steps")
     if not yaml.load(draft.text, yaml.CBaseLoader):
-        draft.text += (
-            "\n" * bool(draft.text) + "tests:\n  - " + written.replace("\n", "\n    ") + "\n"
-        )
+        draft.start(f"tests:\n  - {indent(written, '    ').lstrip()}\n")
     elif isinstance(tests := child(draft.root(), "tests"), yaml.SequenceNode):
         draft.append(tests, [json.dumps(test) if tests.flow_style else written])
     else:

@@ -16,6 +16,7 @@ from ivr.call.call import Call, Services
 from ivr.call.outbox import Outbox
 from ivr.call.report import Acted, Began, Ended, Heard, Report
 from ivr.call.turn import Ending
+from ivr.console.atlas import graph_names
 from ivr.console.line import BrowserLine
 from ivr.console.review.options import as_label
 from ivr.console.workspace import Workspace
@@ -78,8 +79,9 @@ class _TypedCall(Call):
         if not spoken.cancelled():
             return spoken.result()
         interpreter = self._services.engines.interpreter
-        answer = await asyncio.to_thread(typed.say, listen, text.result().lower(), interpreter)
+        answer = await asyncio.to_thread(typed.say, listen, text.result(), interpreter)
         assert isinstance(answer, Answer)
+        answer = replace(answer, text=answer.text.lower())  # as the recognizer writes
         return self._heard(answer, Ending(answer, self._now_s()))
 
     async def _record(self, record: Record) -> Event:
@@ -93,6 +95,7 @@ class Trial:
         self.line = BrowserLine(parties, send)
         self._workspace, self._setup, self._send = workspace, setup, send
         self._texts: asyncio.Queue[str] = asyncio.Queue(_MAX_TYPED_AHEAD)
+        self._names: dict[tuple[str, str], str] = {}
         self._log: LogWriter | None = None
         self._journal: Journal | None = None
         self._redact: Callable[[str], str] = str
@@ -104,7 +107,8 @@ class Trial:
 
     async def run(self) -> None:
         workspace = self._workspace
-        site = (await asyncio.to_thread(workspace.atlas)).site
+        self._atlas = await asyncio.to_thread(workspace.atlas)
+        site = self._atlas.site
         await asyncio.wrap_future(in_background(lambda: prepare(site, workspace.engines)))
         self._keep_audio = site.config.keep_audio
         async with AsyncExitStack() as stack:
@@ -129,6 +133,7 @@ class Trial:
         match report:
             case Began():
                 self._redact = report.redact
+                self._names = graph_names(self._atlas.dialogs[report.dialog])
                 if self._log:
                     self._journal = Journal(
                         self._log, self._id, report, keep_audio=self._keep_audio
@@ -136,8 +141,7 @@ class Trial:
                 self._send({"kind": "began"})
             case Acted(_, action, _, entered):
                 self._is_secret = isinstance(action, Listen) and action.secret
-                stops = self._workspace.atlas().stops
-                states = [stops[where].state.name for where in entered if where in stops]
+                states = [self._names[where] for where in entered]
                 text = self._masked(written(action.prompt))
                 self._send({"kind": "prompt", "text": text, "states": states})
             case Heard(_, Answer() as answer):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ivr.console.atlas import graph_names
 from ivr.console.diagram import draw
 from ivr.console.layout import NODE_HEIGHT, NODE_WIDTH, lay_out
 from ivr.site.example import examples
@@ -29,3 +30,11 @@ def test_any_graph_is_laid_out_with_no_box_on_another(links):
 def test_every_state_of_an_example_is_drawn(site):
     for dialog in load_site(site).distinct_dialogs:
         assert {box.name for box in draw(dialog, {}, {}).boxes} >= set(dialog.graph.states)
+
+
+def test_calls_that_leave_a_shared_flow_count_on_the_edge_of_the_state_that_used_it():
+    dialog = load_site(examples()["utility"]).dialogs["else"]
+    wheres = {name: where for where, name in graph_names(dialog).items()}
+    steps = {(wheres["identify/unknown"], wheres["balance"]): 3}
+    busy = {arrow.link: arrow.calls for arrow in draw(dialog, steps, {}).arrows if arrow.calls}
+    assert busy == {("identify", "balance"): 3}

@@ -12,6 +12,7 @@ from ivr.console.review.effect import effect
 from ivr.console.workspace import Workspace
 from ivr.errors import UserError
 from ivr.evaluation.cases import read_cases
+from ivr.grammar.loader import load_grammar
 from tests.console.rig import log_call, missed
 
 WORDS = "it's the bill"
@@ -46,6 +47,11 @@ def waiting(workspace):
 
 
 FILES = [
+    (
+        "g.yaml",
+        "phrases:\n  stop: [&a x]\n  pay:\n    - *a\n",
+        "phrases:\n  stop: [&a x]\n  pay:\n    - *a\n    - it's the bill\n",
+    ),
     (
         "g.yaml",
         "examples:  # all\n  pay:\n  - pay up  # why\n\n  # nb\n  stop: stop\n",
@@ -121,6 +127,16 @@ def test_a_choice_learns_and_keeps_its_value_and_title(ask, before, value, after
     [question] = workspace.atlas().questions.values()
     assert question.grammars[0].parse(WORDS) == [value]
     assert question.titles == titles
+
+
+def test_the_labels_of_choices_can_be_evaluated(ask):
+    workspace, asked = ask("choices: [pay, {phrases: ['[please] stop'], value: end}, {key: 1}]")
+    teach(workspace, asked, "pay")
+    labelling.renew_exports(workspace, labels := workspace.labels.all())
+    [export] = labelling.exports(workspace, labels)
+    [(*_, grammar, cases)] = map(str.split, export.commands)
+    [case] = read_cases(Path(cases))
+    assert load_grammar(grammar).parse(case.text) == [case.value] == ["pay"]
 
 
 def test_an_answer_is_sent_to_a_destination_of_always(ask):

@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from http import HTTPStatus
 from itertools import groupby
@@ -18,7 +19,7 @@ from ivr.console.review.options import Option, as_label, options
 from ivr.errors import UserError
 
 _GROUPS, _WORDINGS, _KEYS, _SUGGESTIONS, _BATCHES = 20, 30, 9, 1000, 50
-_PATIENCE_S = 0.15
+_PATIENCE_S = 0.04
 
 
 class Card(NamedTuple):
@@ -119,19 +120,24 @@ def labelled(request: Request) -> Response:
 def _pending(request: Request, last_id: object = None) -> list[Label]:
     """Only those that the preview showed, if another tab has given more since."""
     labels = [label for label in workspace_of(request).labels.all() if label.is_pending]
-    is_given = isinstance(last_id, str) and last_id.isdecimal()
-    return [label for label in labels if not is_given or label.id <= float(str(last_id))]
+    last = float(last_id) if isinstance(last_id, str) and last_id.isdecimal() else math.inf
+    return [label for label in labels if label.id <= last]
 
 
-def _diffs(change: edits.Change) -> list[tuple[object, list[str]]]:
-    return [(draft.path, edits.diff(draft)) for draft in change.drafts]
+def _changes_page(
+    request: Request, labels: list[Label], change: edits.Change, *, is_applied: bool
+) -> Response:
+    diffs = [(draft.path, edits.diff(draft)) for draft in change.drafts]
+    return page(
+        request, "changes", labels=labels, change=change, diffs=diffs, is_applied=is_applied
+    )
 
 
 def preview(request: Request) -> Response:
     labels = _pending(request)
-    change = edits.plan(workspace_of(request), labels)
-    values = {"labels": labels, "change": change, "diffs": _diffs(change), "pending": len(labels)}
-    return page(request, "changes", HTTPStatus.OK, is_applied=False, **values)
+    return _changes_page(
+        request, labels, edits.plan(workspace_of(request), labels), is_applied=False
+    )
 
 
 def past_calls(request: Request) -> Response:
@@ -143,8 +149,8 @@ def past_calls(request: Request) -> Response:
 def apply(request: Request, form: FormData) -> Response:
     labels = _pending(request, form.get("last"))
     change = edits.apply(workspace_of(request), labels)
-    values = {"labels": labels, "change": change, "diffs": _diffs(change), "pending": 0}
-    return page(request, "changes", HTTPStatus.OK, is_applied=True, **values)
+    labelling.renew_exports(workspace_of(request), labels)
+    return _changes_page(request, labels, change, is_applied=True)
 
 
 ROUTES = [

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
+from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -129,12 +130,8 @@ def _entry(listing: Node | None, value: str) -> tuple[Node, Node | None]:
 
 
 def _add_to_choice(draft: Draft, home: Home, phrases: list[str]) -> None:
-    root = draft.root()
-    owner = root if home.kind == "always" else child(child(root, "states"), home.within)
-    listing = child(owner, home.kind)
-    items = listing.value if isinstance(listing, SequenceNode) else []
-    choice = {_choice_name(item): item for item in items}[home.name]
-    ways = choice if isinstance(choice, ScalarNode) else child(choice, "phrases")
+    choice = _choices(draft, home.within)[home.name]
+    ways = _ways(choice)
     if all(_NOTATION.search(way) for way in _texts(ways)):
         # A choice is read back as its first plain phrase, which a caller's words must not become.
         phrases = [f"({phrase})" for phrase in phrases]
@@ -149,6 +146,26 @@ def _add_to_choice(draft: Draft, home: Home, phrases: list[str]) -> None:
         draft.add_entry(choice, f"phrases: [{', '.join(map(scalar, phrases))}]")
     else:
         draft.extend(ways, phrases)
+
+
+def choice_phrases(file: Path, state: str) -> dict[str, list[str]]:
+    """The ways to say each of a state's choices that can be said."""
+    choices = _choices(Draft(file), state).items()
+    return {name: ways for name, choice in choices if (ways := _texts(_ways(choice)))}
+
+
+def _choices(draft: Draft, state: str) -> dict[str, Any]:
+    """By value. With no state, the entries of `always`."""
+    root = draft.root()
+    listing = (
+        child(child(child(root, "states"), state), "choices") if state else child(root, "always")
+    )
+    items = listing.value if isinstance(listing, SequenceNode) else []
+    return {_choice_name(item): item for item in items}
+
+
+def _ways(choice: Node) -> Node | None:
+    return choice if isinstance(choice, ScalarNode) else child(choice, "phrases")
 
 
 def _texts(node: Node | None) -> list[str]:

@@ -8,8 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
+
 from ivr.console.atlas import Asked, Atlas
 from ivr.console.review.doubts import doubts
+from ivr.console.review.edits import choice_phrases
 from ivr.console.review.labels import Label
 from ivr.console.review.options import Option, own_grammar, resolve
 from ivr.console.workspace import Workspace
@@ -18,6 +21,7 @@ from ivr.grammar.examples import Examples, plain
 from ivr.records.export import spreadsheet_cell
 
 CASES = "cases.csv"
+CHOICES = "choices.yaml"  # a command cannot name a state's choices, so they are written out
 MAX_RECORDINGS = 20  # of the same words
 
 
@@ -32,7 +36,7 @@ def give(workspace: Workspace, asked: Asked, wordings: Mapping[str, str], typed:
     """`wordings` has the words to learn for each text heard. No `typed` value means no answer."""
     atlas, store = workspace.atlas(), workspace.labels
     option = resolve(atlas, asked, typed) if typed else Option("", "")
-    kind, folder = option.home and option.home.kind, _folder(asked)
+    kind, folder = option.home and option.home.kind, _folder(atlas, asked)
     is_foreign = kind == "always" or (kind == "choices" and bool(asked.grammar))
     expected = "" if is_foreign else option.value
     labels = []
@@ -60,28 +64,36 @@ def give(workspace: Workspace, asked: Asked, wordings: Mapping[str, str], typed:
 
 
 def take_back(workspace: Workspace, batch: int) -> None:
+    renew_exports(workspace, workspace.labels.remove(batch))
+
+
+def renew_exports(workspace: Workspace, labels: list[Label]) -> None:
     with workspace.editing:
-        for folder in {label.folder for label in workspace.labels.remove(batch)}:
+        for folder in {label.folder for label in labels}:
             _export(workspace, folder)
 
 
 def exports(workspace: Workspace, labels: list[Label]) -> Iterator[Export]:
     atlas, counts = workspace.atlas(), Counter(label.folder for label in labels)
     for folder, asked in {label.folder: label.asked for label in labels}.items():
-        file = workspace.shown(workspace.labels.folder / folder / CASES)
-        question = atlas.questions.get(asked)
-        name = question.grammar_name if question else asked.grammar
+        cases, name = workspace.labels.folder / folder / CASES, _grammar_name(atlas, asked)
         name = workspace.shown(Path(name)) if name.startswith("/") else name
-        commands = [
-            shlex.join(["ivr", command, "--grammar", name, file])
-            for command in ("evaluate", "adapt")
-            if name
-        ]
-        yield Export(name or f"the choices of {asked.state}", file, counts[folder], commands)
+        uses = {"evaluate": name, "adapt": name} if name else {}
+        if (choices := cases.with_name(CHOICES)).exists():
+            uses = {"evaluate": workspace.shown(choices)}
+        file = workspace.shown(cases)
+        commands = [shlex.join(["ivr", use, "--grammar", g, file]) for use, g in uses.items()]
+        yield Export(name or f"The choices of {asked.state}", file, counts[folder], commands)
 
 
-def _folder(asked: Asked) -> str:
-    return re.sub(r"\W+", "-", asked.grammar or f"{asked.dialog}-{asked.state}").strip("-")
+def _grammar_name(atlas: Atlas, asked: Asked) -> str:
+    return atlas.questions[asked].grammar_name if asked in atlas.questions else asked.grammar
+
+
+def _folder(atlas: Atlas, asked: Asked) -> str:
+    name = _grammar_name(atlas, asked) or f"{asked.dialog}-{asked.state}"
+    name = name.removeprefix(f"{atlas.site.root.resolve()}/").removeprefix("grammars/")
+    return re.sub(r"\W+", "-", name).strip("-")[-200:]
 
 
 def _export(workspace: Workspace, folder: str) -> None:
@@ -89,11 +101,16 @@ def _export(workspace: Workspace, folder: str) -> None:
     labels = [label for label in workspace.labels.all() if label.folder == folder]
     if not (rows := dict.fromkeys(row for label in labels for row in _cases(atlas, label))):
         path.unlink(missing_ok=True)
+        path.with_name(CHOICES).unlink(missing_ok=True)
         return
     path.parent.mkdir(exist_ok=True)
     with (unfinished := path.with_suffix(".new")).open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("audio", "text", "value"), *rows])
     unfinished.replace(path)
+    asked = labels[-1].asked
+    stop = None if asked.grammar or workspace.problem else atlas.stops.get(asked[:2])
+    if stop and (phrases := choice_phrases(stop.file, asked.state)):
+        path.with_name(CHOICES).write_text(yaml.safe_dump({"phrases": phrases}, sort_keys=False))
 
 
 def _cases(atlas: Atlas, label: Label) -> list[tuple[str, str, str]]:
