@@ -1,5 +1,6 @@
 """The whole way round, in Chromium."""
 
+import csv
 import json
 
 import numpy as np
@@ -58,6 +59,7 @@ def test_a_call_that_was_not_understood_is_labelled_and_the_next_is_routed(site,
         page.get_by_role("link", name="Review").first.click()
         expect(page.get_by_text("Still sorting")).to_have_count(0)
         expect(page.locator(".group")).to_be_focused()
+        page.wait_for_load_state()
         page.keyboard.press(page.get_by_role("button", name="cards").get_attribute("data-key"))
         expect(page.get_by_text("Nothing to label")).to_be_visible()
         page.wait_for_load_state()
@@ -90,6 +92,7 @@ def test_a_call_that_was_not_understood_is_labelled_and_the_next_is_routed(site,
         page.keyboard.press("Enter")
         expect(page.locator(".nbest")).to_contain_text("cards")
         expect(page.locator("audio")).to_have_js_property("readyState", 4)
+        page.wait_for_load_state()
         page.keyboard.press("t")
         page.get_by_role("button", name="Save and run").click()
         expect(page.get_by_role("status")).to_contain_text("It passes")
@@ -100,7 +103,7 @@ def test_the_dialog_is_tried_by_voice_by_typing_and_by_keys(site, browse, speak,
     (site / "dialogs/bank.yaml").write_text(
         """
         start: reason
-        defaults: {no_input_timeout: 60s, key_timeout: 60s, tries: 9}
+        defaults: {no_input_timeout: 60s, key_timeout: 60s, tries: 9, confirm: never}
         states:
           reason: {ask: Speak., choices: [my balance, a lost card], goto: pay}
           pay: {http: {url: "http://127.0.0.1:9/pay", method: POST}, goto: bye, failed: pin}
@@ -134,4 +137,5 @@ def test_the_dialog_is_tried_by_voice_by_typing_and_by_keys(site, browse, speak,
         expect(page.locator("#status")).to_have_text("Ended")
         page.get_by_role("link", name="Open the call").click()
         expect(page.get_by_role("heading")).to_contain_text("Gave up")
-        assert "7391" not in console.get("/calls.csv").text
+        turns = csv.DictReader(console.get("/calls.csv").text.splitlines())
+        assert {turn["text"] for turn in turns if turn["state"] == "pin"} == {"[secret]", ""}

@@ -159,6 +159,22 @@ def test_a_label_for_a_built_in_is_only_stored_with_its_audio(ask):
     assert not [path for path in Path("data/labels/number").rglob("*") if path.is_file()]
 
 
+@pytest.mark.parametrize(
+    ("grammar", "typed", "value"),
+    [
+        ("digits?length=3", "0 1 2", "012"),
+        ("date", "2027-03-03", "2027-03-03"),
+        ("boolean", "yeah", "yes"),
+    ],
+)
+def test_a_typed_value_must_be_one_that_the_built_in_gives(ask, grammar, typed, value):
+    workspace, asked = ask(f"grammar: {grammar}", grammar)
+    with pytest.raises(UserError, match=r"cannot give 'soup'; type what|'soup' is not a value"):
+        labelling.give(workspace, asked, {WORDS: WORDS}, "soup")
+    labelling.give(workspace, asked, {WORDS: WORDS}, typed)
+    assert [label.value for label in workspace.labels.all()] == [value]
+
+
 def test_a_change_that_would_break_the_site_is_refused(ask):
     workspace, asked = ask("choices: [pay, stop]", said=["stop"])
     before = Path("dialogs/d.yaml").read_text()

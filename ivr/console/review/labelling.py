@@ -3,6 +3,7 @@
 import csv
 import re
 import shlex
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,10 +12,10 @@ from typing import NamedTuple
 import yaml
 
 from ivr.console.atlas import Asked, Atlas
-from ivr.console.review.doubts import doubts
+from ivr.console.review.doubts import Doubt, doubts
 from ivr.console.review.edits import choice_phrases
 from ivr.console.review.labels import Label
-from ivr.console.review.options import Option, own_grammar, resolve
+from ivr.console.review.options import Option, as_label, own_grammar, resolve
 from ivr.console.workspace import Workspace
 from ivr.errors import UserError
 from ivr.grammar.examples import Examples, plain
@@ -35,32 +36,34 @@ class Export(NamedTuple):
 def give(workspace: Workspace, asked: Asked, wordings: Mapping[str, str], typed: str) -> None:
     """`wordings` has the words to learn for each text heard. No `typed` value means no answer."""
     atlas, store = workspace.atlas(), workspace.labels
-    option = resolve(atlas, asked, typed) if typed else Option("", "")
-    kind, folder = option.home and option.home.kind, _folder(atlas, asked)
-    is_foreign = kind == "always" or (kind == "choices" and bool(asked.grammar))
-    expected = "" if is_foreign else option.value
-    labels = []
-    recordings: dict[str, bytes] = {}
     with workspace.editing, workspace.database() as database:
-        for doubt in doubts(database, store.all()):
-            if doubt.asked != asked or doubt.text not in wordings:
-                continue
-            words = plain(wordings[doubt.text])
+        found = [d for d in doubts(database, store.all()) if d.asked == asked]
+        if not (ticked := [doubt for doubt in found if doubt.text in wordings]):
+            raise UserError("no answer that still needs a label was ticked")
+        guesses = {as_label(best["value"]) for doubt in found for best in doubt.nbest}
+        option = resolve(atlas, asked, typed, guesses) if typed else Option("", "")
+        kind, folder = option.home and option.home.kind, _folder(atlas, asked)
+        is_foreign = kind == "always" or (kind == "choices" and bool(asked.grammar))
+        about = bool(option.home), folder, "" if is_foreign else option.value
+        labels, recordings = [], dict[str, bytes]()
+        for doubt in ticked:
+            words, audio = plain(wordings[doubt.text]), _recordings(database, doubt)
             if option.home and not (words and words.isascii()):
                 raise UserError(f"{wordings[doubt.text]!r} has no English words to learn")
-            query = "SELECT wav FROM audio WHERE call = ? AND number = ?"
-            audio = {
-                f"audio/{call}-{number}.wav": wav
-                for call, number in doubt.turns[:MAX_RECORDINGS]
-                for (wav,) in database.execute(query, [call, number])
-            }
             recordings |= audio
-            about = len(doubt.turns), bool(option.home), folder, expected, tuple(audio)
-            labels.append(Label(asked, doubt.text, words, option.value, *about))
-        if not labels:
-            raise UserError("no answer that still needs a label was ticked")
+            said = asked, doubt.text, words, option.value, len(doubt.turns)
+            labels.append(Label(*said, *about, tuple(audio)))
         store.add(labels, recordings)
         _export(workspace, folder)
+
+
+def _recordings(database: sqlite3.Connection, doubt: Doubt) -> dict[str, bytes]:
+    query = "SELECT wav FROM audio WHERE call = ? AND number = ?"
+    return {
+        f"audio/{call}-{number}.wav": wav
+        for call, number in doubt.turns[:MAX_RECORDINGS]
+        for (wav,) in database.execute(query, [call, number])
+    }
 
 
 def take_back(workspace: Workspace, batch: int) -> None:

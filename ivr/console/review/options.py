@@ -1,8 +1,8 @@
 """What an answer at a question could have meant, and the file that would learn it."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,6 +17,7 @@ from ivr.grammar.rules import Rules
 
 Kind = Literal["examples", "phrases", "choices", "always"]
 _NAMED_BY = "destination", "title", "value"  # the last counts most
+_WRITTEN: dict[str | None, str] = {"date": r"\d{4}-\d\d-\d\d", "time": r"\d\d:\d\d"}
 
 
 class Home(NamedTuple):
@@ -94,21 +95,21 @@ def _homes(
             yield value, Home("choices", stop.file, str(value), asked.state)
 
 
-def resolve(atlas: Atlas, asked: Asked, typed: str) -> Option:
-    """What the administrator typed: an option's name, a value, or words that give a value."""
+def resolve(atlas: Atlas, asked: Asked, typed: str, guesses: Container[str]) -> Option:
+    """From an option's name, one of the recognizer's `guesses`, a value, or words that give one."""
     offered, grammar = options(atlas, asked), own_grammar(atlas, asked)
-
-    def named(name: str) -> Option | None:
-        names = {getattr(o, field).casefold(): o for field in _NAMED_BY for o in offered[::-1]}
-        return names.get(name.casefold())
-
-    if option := named(typed):
+    names = {getattr(o, field).casefold(): o for field in _NAMED_BY for o in offered[::-1]}
+    if option := names.get(typed.casefold()):
         return option
-    if isinstance(grammar, Rules):
-        with suppress(UserError):
-            typed = as_label([*grammar.parse(typed), typed][0])
-    if option := named(typed):
-        return option
-    if isinstance(grammar, Examples) or (grammar and grammar.values):
+    kind = grammar.kind if isinstance(grammar, Rules) else None
+    is_listed = isinstance(grammar, Examples) or bool(grammar and grammar.values)
+    if not is_listed and (typed in guesses or re.fullmatch(_WRITTEN.get(kind, ""), typed)):
+        return Option(typed, typed)
+    if isinstance(grammar, Rules) and (values := grammar.parse(typed)):
+        value = as_label(values[0])
+        return names.get(value.casefold()) or Option(value, value)
+    if is_listed:
         raise UserError(f"{typed!r} is not a value of this question; add it to the grammar first")
+    if kind in builtin.NAMES:
+        raise UserError(f"{asked.grammar} cannot give {typed!r}; type what the caller said")
     return Option(typed, typed)
