@@ -79,7 +79,7 @@ def test_a_call_that_was_not_understood_is_labelled_and_the_next_is_routed(site,
         assert ring(2)["path"] == ["reason", "cards"]
 
         page.get_by_role("link", name="Labels").click()
-        command = page.locator(".commands").inner_text().splitlines()[0].split()
+        [command] = map(str.split, page.locator(".commands").inner_text().splitlines())
         report = ivr(*command[1:], "--json", cwd=site)
         assert report.returncode == 0, report.stderr
         assert json.loads(report.stdout)

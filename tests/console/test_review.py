@@ -154,6 +154,8 @@ def test_a_label_for_a_built_in_is_only_stored_with_its_audio(ask):
     [label] = workspace.labels.all()
     [case] = read_cases(Path("data/labels/number/cases.csv"))
     assert (label.is_pending, case.value, case.text, len(case.samples())) == (False, "50", "", 4000)
+    [export] = labelling.exports(workspace, [label])
+    assert export.commands[1] == "ivr adapt --grammar number data/labels/number/cases.csv"
     labelling.take_back(workspace, label.batch)
     assert [doubt.text for doubt in waiting(workspace)] == ["fifth tea"]
     assert not [path for path in Path("data/labels/number").rglob("*") if path.is_file()]

@@ -81,7 +81,9 @@ def exports(workspace: Workspace, labels: list[Label]) -> Iterator[Export]:
     for folder, asked in {label.folder: label.asked for label in labels}.items():
         cases, name = workspace.labels.folder / folder / CASES, _grammar_name(atlas, asked)
         name = workspace.shown(Path(name)) if name.startswith("/") else name
-        uses = {"evaluate": name, "adapt": name} if name else {}
+        uses = {"evaluate": name} if name else {}
+        if name and not isinstance(own_grammar(atlas, asked), Examples):  # it learns from the words
+            uses["adapt"] = name
         if (choices := cases.with_name(CHOICES)).exists():
             uses = {"evaluate": workspace.shown(choices)}
         file = workspace.shown(cases)
