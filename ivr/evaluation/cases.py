@@ -1,6 +1,7 @@
 """Labelled recordings or text: a CSV with `audio` or `text`, and the right `value`."""
 
 import json
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,8 +16,16 @@ from ivr.call.interpreter import Interpreter
 from ivr.errors import UserError
 from ivr.grammar.answer import Answer, Grammar
 from ivr.grammar.expression import Value
+from ivr.grammar.rules import Rules
 from ivr.source.table import column_key, read_table
 from ivr.source.text import Text
+
+# A spreadsheet rewrites these when it saves, and a right answer would then count as wrong.
+_FRAGILE = {
+    "date": (r"\d{4}-\d\d-\d\d", "2027-03-02"),
+    "time": (r"\d\d?:\d\d(:00)?", "14:30"),
+    **dict.fromkeys(["digits", "phone", "creditcard"], (r"\d+", "01234")),
+}
 
 
 @dataclass(frozen=True)
@@ -59,14 +68,23 @@ def _matches(label: Value, value: Value) -> bool:
     if isinstance(value, int | float) or "." in str(value):  # a spreadsheet turns 12.50 into 12.5
         with suppress(InvalidOperation):
             return Decimal(written) == Decimal(str(value))
+    if clock := re.fullmatch(r"(\d\d?:\d\d)(:00)?", written):  # and 09:05 into 9:05:00
+        return str(value) in (written, clock[1].zfill(5))
     return written.casefold() == str(value).casefold()
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path, grammar: Grammar | None = None) -> list[Case]:
+    """With `grammar`, refuses a value that is not written as it gives them."""
     table = read_table(path, ["audio", "value"], ["text", "value"])
     rows = [{column_key(name): cell for name, cell in row.items()} for row in table]
     if not rows:
         raise UserError(f"{path}: there are no cases")
+    if isinstance(grammar, Rules) and grammar.kind in _FRAGILE:
+        pattern, example = _FRAGILE[grammar.kind]
+        for value in (row["value"] for row in rows):
+            if value and not re.fullmatch(pattern, value):
+                advice = "in a spreadsheet, format the column as text"
+                raise value.error(f"expected a value such as {example}, not {value!r}; {advice}")
     return [
         Case(row["value"], row.get("text", ""), row.get("audio") or None, row.get("speaker", ""))
         for row in rows

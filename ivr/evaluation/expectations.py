@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -49,7 +50,9 @@ def _of_requests(expect: Expectation, call: Rehearsal) -> Iterator[tuple[Text, s
 
 
 def _plain(text: str) -> str:
-    words = re.findall(r"[\w']+", text.casefold().replace("\u2019", "'"))
+    words = re.findall(
+        r"[\w']+", unicodedata.normalize("NFC", text).casefold().replace("\u2019", "'")
+    )
     return f" {' '.join(words)} "
 
 

@@ -30,7 +30,7 @@ class Report:
 def evaluate(
     grammar: Grammar, file: Path | None, interpreter: Interpreter, misroute_rate: float
 ) -> Report:
-    cases = read_cases(file) if file else []
+    cases = read_cases(file, grammar) if file else []
     answers = answer_all(cases, grammar, interpreter) if cases else []
     if not isinstance(grammar, Examples):
         if not file:

@@ -23,7 +23,7 @@ def read_table(path: Path, *wanted: Sequence[str]) -> list[Row]:
 
     Those columns are keyed as `wanted` spells them, and the others as the file does.
     """
-    text = read_text(path)
+    text = read_text(path).replace("\0", "")  # fixed-width exports pad with these
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         try:

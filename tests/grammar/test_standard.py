@@ -54,6 +54,11 @@ def test_scripts_as_voicexml_grammars_write_them(write, script, expected):
     assert value("g.gram", "five") == expected
 
 
+def test_lines_that_end_in_a_lone_carriage_return(write):
+    write("g.gram", f"{ABNF}// a comment\n$r = tea;".replace("\n", "\r"))
+    assert value("g.gram", "tea") == "tea"
+
+
 def test_jsgf_with_an_import(write):
     write("colours.jsgf", "#JSGF V1.0;\ngrammar colours;\npublic <colour> = red {R} | blue {B};")
     main = "grammar m;\nimport <colours.*>;\npublic <m> = very* <colour> <NULL> | none+;"

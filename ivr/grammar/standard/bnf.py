@@ -74,7 +74,7 @@ def _parser(syntax: str) -> Lark:
 
 
 def read_bnf(path: Path) -> RuleSet:
-    text = read_text(path)
+    text = "\n".join(read_text(path).splitlines()) + "\n"
     syntax = {".gram": "abnf", ".jsgf": "jsgf", ".bnf": "viavoice"}[path.suffix.lower()]
     syntax = "jsgf" if text.startswith("#JSGF") else syntax  # PocketSphinx names these .gram
     rules = RuleSet(path, "application/srgs" if syntax == "abnf" else None)
