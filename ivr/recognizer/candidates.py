@@ -36,11 +36,24 @@ class Candidates:
 
     found: list[Candidate] = field(default_factory=list)  # the best first
     refused: float = -inf  # the score of the best sentence with no value
-    unfinished: float = -inf
+    begun: set[Words] = field(default_factory=set)  # the starts of longer answers
+    _starts: dict[Words, float] = field(default_factory=dict)
     _claimed: set[Words] = field(default_factory=set)
 
+    @property
+    def unfinished(self) -> float:
+        """The score of the best start. "No" is no rival to itself for starting "no, Wednesday"."""
+        open_ = (score for words, score in self._starts.items() if words not in self._claimed)
+        return max(open_, default=-inf)
+
+    def _note_start(self, words: Words, score: float) -> None:
+        self._starts[words] = max(score, self._starts.get(words, -inf))
+
     def add(self, grammar: Rules, result: Found) -> None:
-        self.unfinished = max(self.unfinished, result.unfinished)
+        for start in result.starts:
+            self._note_start(start.words, start.score)
+            if grammar.spoken.automaton.may_follow(start.words):
+                self.begun.add(start.words)
         own: list[Candidate] = []
         for sentence in sorted(result.sentences, key=lambda sentence: -sentence.score):
             if len(own) >= _ENOUGH and sentence.score < own[0].score - _WORTH_PARSING:
@@ -57,7 +70,7 @@ class Candidates:
                 ]
                 own = _merged([*own, *new])
             elif grammar.spoken.automaton.may_follow(sentence.words):
-                self.unfinished = max(self.unfinished, sentence.score - REFUSED_ALLOWANCE)
+                self._note_start(sentence.words, sentence.score - REFUSED_ALLOWANCE)
             else:
                 self.refused = max(self.refused, sentence.score - REFUSED_ALLOWANCE)
         self.found = _merged([*self.found, *_with_prior(grammar, own)])
@@ -68,7 +81,8 @@ class Candidates:
         return Candidates(
             _merged(replace(candidate, score=candidate.score - log(2)) for candidate in both),
             _add(self.refused, other.refused) - log(2),
-            _add(self.unfinished, other.unfinished) - log(2),
+            self.begun | other.begun,
+            {(): _add(self.unfinished, other.unfinished) - log(2)},
         )
 
 

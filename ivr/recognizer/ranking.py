@@ -52,6 +52,8 @@ class Ranking:
             outside, candidates.refused, best.score if best else outside
         ):
             return Completeness.INCOMPLETE
+        if best and best.sentence.words in candidates.begun:
+            return Completeness.EXTENDABLE
         if best and best.grammar.spoken.is_final(
             best.sentence.words[best.answer.start : best.answer.end]
         ):

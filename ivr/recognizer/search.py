@@ -43,7 +43,7 @@ class Sentence:
 
 class Found(NamedTuple):
     sentences: list[Sentence]
-    unfinished: float  # the score of the best start of a sentence
+    starts: list[Sentence]  # of sentences that were not finished
 
 
 class Searcher:
@@ -106,11 +106,11 @@ class Searcher:
                 yield Sentence(words, total, _spans(blanks, ends), along, skipping * blanks)
 
         starts = (
-            start.score
+            start
             for start in sentences(UNFINISHED, _STARTS)
             if start.words[-1] != ANY_WORD and FINAL not in automaton.after(start.words)
         )
-        return Found(list(sentences(FINISHED, _SENTENCES)), next(starts, -np.inf))
+        return Found(list(sentences(FINISHED, _SENTENCES)), list(starts))
 
 
 def _spans(blanks: NDArray[np.bool_], ends: NDArray[np.int64]) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ import pytest
 from ivr.audio import silence
 from ivr.grammar.answer import Completeness, Status
 from ivr.grammar.choices import Option, menu
+from ivr.grammar.form import correction
 from ivr.grammar.loader import load_grammar
 from ivr.grammar.locale import Locale
 from ivr.site.example import SITE
@@ -129,3 +130,14 @@ def test_the_administrators_pronunciation_is_heard(interpreter, speak):
     assert interpreter.hear(speech, [menu(options)]).match is None
     locale = Locale(pronunciations={"xqzt": ("biscuit",)})
     assert interpreter.hear(speech, [menu(options, locale)]).match.value == "x"
+
+
+def test_an_answer_is_no_less_sure_for_starting_one_of_another_grammar(interpreter, speak):
+    no, boolean, digits = speak("No"), load_grammar("boolean"), load_grammar("digits")
+    alone = interpreter.hear(no, [boolean])
+    beside, read_back = (interpreter.hear(no, [boolean, g]) for g in (digits, correction(digits)))
+    for answer in beside, read_back:
+        assert answer.match.value == "no"
+        assert answer.match.confidence == pytest.approx(alone.match.confidence, abs=0.05)
+    assert beside.completeness is Completeness.FINAL
+    assert read_back.completeness is Completeness.EXTENDABLE
