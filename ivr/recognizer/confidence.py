@@ -12,9 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ivr.grammar.words import Words
+
 _SCALE = 0.9
 _LEAST_LEFT_OVER = 0.01
-_ALLOWANCE = 0.9
+_ALLOWANCE = 2.5
+# What the model writes for a short sound that it cannot make out, and so must be surer of.
+_GUESSES = frozenset("yes yeah yep yup no nope nah okay ok oh sure".split())
+_ALLOWANCE_FOR_A_GUESS = 0.9
 _FOR_RARITY = 8.0  # the model needs many tokens for a rare word, and seldom gets them all
 _FOR_LENGTH = 2.4
 _AGAINST_SKIPPING = 0.8  # a word that was heard, and is not in the sentence, costs too little
@@ -27,7 +32,7 @@ REFUSED_ALLOWANCE = 4.0
 class Fit(NamedTuple):
     """Of a sentence, or of some words in it."""
 
-    words: int
+    words: Words
     tokens: int
     skipped: float
 
@@ -35,9 +40,11 @@ class Fit(NamedTuple):
 def something_else(scores: Sequence[float], fit: Fit) -> float:
     """The score of the alternative to values with these `scores`, the best of which has `fit`."""
     left_over = max(1 - sum(map(exp, scores)), 0) + _LEAST_LEFT_OVER
-    words = max(fit.words, 1)
+    words = max(len(fit.words), 1)
     rarity = log(max(fit.tokens / words, 1))
-    allowance = _ALLOWANCE + _FOR_RARITY * rarity + _FOR_LENGTH * log(words)
+    is_guess = words == 1 and _GUESSES.issuperset(fit.words)
+    allowance = _ALLOWANCE_FOR_A_GUESS if is_guess else _ALLOWANCE
+    allowance += _FOR_RARITY * rarity + _FOR_LENGTH * log(words)
     return log(left_over) - allowance + _AGAINST_SKIPPING * fit.skipped
 
 

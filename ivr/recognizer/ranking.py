@@ -65,7 +65,7 @@ class Ranking:
     ) -> Fit:
         said = tuple(word for word in sentence.words[words] if word != ANY_WORD)
         skipped = float(sentence.skipped[frames].sum())
-        return Fit(len(said), self._searcher.token_count(said), skipped)
+        return Fit(said, self._searcher.token_count(said), skipped)
 
     def _timed(self, sentence: Sentence) -> tuple[TimedWord, ...]:
         return tuple(
