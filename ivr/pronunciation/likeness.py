@@ -1,6 +1,7 @@
 """Writes phones as their features, so that plain edit distance says how alike two sounds are."""
 
 import re
+from functools import lru_cache
 
 # Three marks each. A consonant: manner, place, voicing. A vowel: that it is one, height, backness.
 _FEATURES = dict(
@@ -14,5 +15,6 @@ _FEATURES = dict(
 )
 
 
+@lru_cache(maxsize=2000)
 def features(phones: str) -> str:
     return "".join(_FEATURES[phone] for phone in phones.split())

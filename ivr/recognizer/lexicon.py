@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ivr.pronunciation.dictionary import Pronouncer, is_listed, listed_as
 from ivr.pronunciation.respelling import respell
@@ -21,6 +22,7 @@ _SWALLOWED = [
 ]
 
 
+@lru_cache(maxsize=2000)  # every list made during a call has the same carrier phrases
 def spellings(word: str, pronouncer: Pronouncer) -> dict[str, float]:
     """Each spelling with its cost. The word's own is always among them."""
     ways = sorted(_ways(word, pronouncer), key=lambda way: -way[1])

@@ -20,6 +20,7 @@ from ivr.call.conversation import whereabouts
 from ivr.call.engines import Engines
 from ivr.call.interpreter import models_for
 from ivr.call.outbox import Outbox
+from ivr.call.passes import usable_cores
 from ivr.call.report import Report
 from ivr.call.transfer import transfer
 from ivr.models import store
@@ -75,6 +76,7 @@ class Switchboard:
         self.services = Services(engines, backend, outbox)
         self._observer = observer
         self._numbers = count(1)
+        self._last_call_s = 0.0
         self._loop_lag = Congestion(_LOOP_LAG_S)
 
     def _secrets(self) -> dict[str, str]:
@@ -82,8 +84,14 @@ class Switchboard:
 
     def objection(self) -> str | None:
         """Why a new call would be refused."""
-        queues = self.services.engines.passes.congestion, self._loop_lag
-        overloaded = any(queue.is_overloaded(time.monotonic()) for queue in queues)
+        passes, now_s = self.services.engines.passes.congestion, time.monotonic()
+        overloaded = (
+            passes.is_overloaded(now_s)
+            or self._loop_lag.is_overloaded(now_s)
+            or passes.is_filling_too_fast(
+                len(self.calls) / usable_cores(), self._last_call_s, now_s
+            )
+        )
         return self.closed_because or ("overloaded" if overloaded else None)
 
     @asynccontextmanager
@@ -107,6 +115,7 @@ class Switchboard:
             self._loop_lag.add(time.monotonic() - due_s, time.monotonic())
 
     def _answer(self, leg: Leg) -> None:
+        self._last_call_s = time.monotonic()
         task = asyncio.create_task(self._run(leg, self.site))
         self.calls[task] = self.site
         task.add_done_callback(self.calls.pop)
