@@ -26,6 +26,8 @@ MAX_WORDS = 100
 _MAX_PARSES = 6  # kept for each span, so that ambiguity cannot explode
 _INDEXED_CHOICE = 4
 
+_Index = dict[str | None, list[int]]
+
 
 class Parse(NamedTuple):
     end: int
@@ -38,7 +40,8 @@ class Parser:
 
     def __init__(self, root: Expression) -> None:
         self._root = root
-        self._indexes: dict[Choice, dict[str | None, list[int]]] = {}
+        self._indexes: dict[Choice, _Index] = {}
+        self._seconds: dict[tuple[Choice, str | None], _Index] = {}
 
     def parse(self, words: Words, numerals: tuple[Numeral, ...] = ()) -> list[Parse]:
         return self.spans(words, 0, numerals).get(len(words), [])
@@ -54,20 +57,24 @@ class Parser:
                     found.setdefault(parse.end, []).append(parse)
         return found
 
-    def candidates(self, node: Choice, word: str | None) -> Iterable[int]:
-        """Those alternatives that may start with `word`, found by index in a long list."""
+    def candidates(self, node: Choice, word: str | None, after: str | None) -> Iterable[int]:
+        """Those alternatives that may start with these words, found by index in a long list."""
         if len(node.items) < _INDEXED_CHOICE:
             return range(len(node.items))
         index = self._index(node)
-        return sorted({*index.get(word, ()), *index.get(None, ())})
+        found = index.get(word, [])
+        if len(found) >= _INDEXED_CHOICE:  # "gate one", "gate two"
+            if (node, word) not in self._seconds:
+                self._seconds[node, word] = _by_word(
+                    (i, self._second(node.items[i])) for i in found
+                )
+            seconds = self._seconds[node, word]
+            found = [*seconds.get(after, ()), *seconds.get(None, ())]
+        return sorted({*found, *index.get(None, ())})
 
-    def _index(self, node: Choice) -> dict[str | None, list[int]]:
+    def _index(self, node: Choice) -> _Index:
         if node not in self._indexes:
-            index: dict[str | None, list[int]] = {}
-            for position, item in enumerate(node.items):
-                for first in self._first(item):
-                    index.setdefault(first, []).append(position)
-            self._indexes[node] = index
+            self._indexes[node] = _by_word(enumerate(map(self._first, node.items)))
         return self._indexes[node]
 
     def _first(self, node: Expression) -> Iterable[str | None]:
@@ -81,6 +88,22 @@ class Parser:
                 return self._index(node)
         return [None]
 
+    def _second(self, node: Expression) -> Iterable[str | None]:
+        match node:
+            case Sequence([Word(), item, *_]):
+                return self._first(item)
+            case Rule(body=item, recursive=False):
+                return self._second(item)
+        return [None]
+
+
+def _by_word(entries: Iterable[tuple[int, Iterable[str | None]]]) -> _Index:
+    index: _Index = {}
+    for position, words in entries:
+        for word in words:
+            index.setdefault(word, []).append(position)
+    return index
+
 
 class _Chart:
     def __init__(self, parser: Parser, words: Words, numerals: tuple[Numeral, ...]) -> None:
@@ -90,7 +113,7 @@ class _Chart:
         self._found: list[dict[Expression, list[Parse]]] = [{} for _ in range(len(words) + 1)]
 
     def parses(self, node: Expression, start: int) -> list[Parse]:
-        word = self._words[start] if start < len(self._words) else None
+        word = self._word(start)
         if isinstance(node, Word):
             return [Parse(start + 1)] if word == node.text else []
         if isinstance(node, Garbage):
@@ -104,7 +127,7 @@ class _Chart:
                 case Choice(items):
                     found = [
                         Parse(end, cost + node.cost(index), parts)
-                        for index in self._parser.candidates(node, word)
+                        for index in self._parser.candidates(node, word, self._word(start + 1))
                         for end, cost, parts in self.parses(items[index], start)
                     ]
                 case Repeat():
@@ -115,6 +138,9 @@ class _Chart:
                     found = self._grow(node, start) if node.recursive else self._rule(node, start)
             self._found[start][node] = _thin(found)
         return self._found[start][node]
+
+    def _word(self, at: int) -> str | None:
+        return self._words[at] if at < len(self._words) else None
 
     def _extend(self, sofar: list[Parse], node: Expression) -> list[Parse]:
         return _thin(

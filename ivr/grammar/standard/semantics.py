@@ -44,7 +44,7 @@ NUMBER: /-?((0|[1-9]\d*)(\.\d+)?|\.\d+)/
 %ignore /\s+|\/\/[^\n]*|\/\*[\s\S]*?\*\//
 """
 _LOOKS_LIKE_SCRIPT = re.compile(
-    r"\s*(/[*/]|var\s|if\s*\(|[\w$.\[\]'\"]+\s*\+?=|[\w.]+\(.*\);|(out|\$)[.\[+])"
+    r"\s*(/[*/]|var\s|if\s*\(|[\w$.\[\]'\"]+\s*\+?=|[\w.]+\(.*\);|(out|\$)[.\[])"
 )
 _ARITHMETIC: dict[str, Callable[..., float]] = {
     "subtract": sub,
