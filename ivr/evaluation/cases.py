@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from os import cpu_count
 from pathlib import Path
 
 from ivr.audio import Samples
 from ivr.audio.files import read_audio
 from ivr.call.interpreter import Interpreter
+from ivr.call.passes import usable_cores
 from ivr.errors import UserError
 from ivr.grammar.answer import Answer, Grammar
 from ivr.grammar.expression import Value
@@ -98,7 +98,7 @@ def answer_all(cases: Sequence[Case], grammar: Grammar, interpreter: Interpreter
         return interpreter.read(case.text, [grammar])
 
     first = answer(cases[0])  # loads the models once, before the threads want them
-    pool = ThreadPoolExecutor(cpu_count())
+    pool = ThreadPoolExecutor(usable_cores())
     try:
         return [first, *pool.map(answer, cases[1:])]
     finally:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper
-from safetensors import safe_open
 
 from ivr.models.acoustic import MAX_FRAMES
 from ivr.models.filterbank import BANDS
-from ivr.models.graph import GraphWriter, Weights
+from ivr.models.graph import Checkpoint, GraphWriter, Weights
 
 LAYERS = 24
 _WIDTH = 1024
@@ -22,7 +21,7 @@ def convert(checkpoint: Path, target: Path, on_layer: Callable[[], None]) -> Non
     """Writes `target`, which maps (frames, bands) features to (frames / 8, tokens) log scores."""
     with target.with_suffix(".weights").open("wb") as weights:
         graph = GraphWriter(weights)
-        conformer = _Conformer(graph, checkpoint)
+        conformer = _Conformer(graph, Checkpoint(checkpoint))
         x = conformer.subsample("features")
         window = conformer.relative_window(x)
         for layer in range(LAYERS):
@@ -44,18 +43,10 @@ def _position_encodings() -> Weights:
 class _Conformer:
     """Constant factors and batch norm are folded into the weights beside them."""
 
-    def __init__(self, graph: GraphWriter, checkpoint: Path) -> None:
+    def __init__(self, graph: GraphWriter, checkpoint: Checkpoint) -> None:
         self._graph = graph
-        self._checkpoint = checkpoint
+        self._tensor, self._pair = checkpoint.tensor, checkpoint.pair
         self._positions = _position_encodings()
-
-    def _tensor(self, name: str) -> Weights:
-        # Opened each time, so that pages already read do not stay resident.
-        with safe_open(self._checkpoint, "np") as tensors:
-            return np.asarray(tensors.get_tensor(name), np.float32)
-
-    def _pair(self, name: str) -> tuple[Weights, Weights]:
-        return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
 
     def _linear(self, x: str, name: str, factor: float = 1.0) -> str:
         weight, bias = self._pair(name)
